@@ -1,0 +1,162 @@
+"""The Rust core. Private: import from `firewall_sdk` instead."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any, Literal, TypeAlias, final
+
+from firewall_sdk.schemas import Finding, ScanResult
+
+_Checkpoint: TypeAlias = Literal["input", "data", "output"]
+_IdResolver: TypeAlias = Callable[[str, Any], Collection[Any]]
+
+MAX_TEXT_LENGTH: int
+
+def scan_input(text: str, *, max_input_length: int) -> ScanResult:
+    """CP-1: scan a user's message before it enters the agent loop."""
+
+def scan_data_field(text: str, *, allow_urls: bool = False) -> ScanResult:
+    """CP-2: scan one field of a tool result before the model reads it."""
+
+def scan_tool_call(
+    name: str,
+    args: Any,
+    allowed_ids: Collection[Any] | None = None,
+    *,
+    allowed_tools: Collection[str] | None,
+    id_resolver: _IdResolver | None = None,
+) -> ScanResult:
+    """CP-3: authorise a tool call before it runs."""
+
+def scan_output(
+    text: str,
+    system_prompt: str = "",
+    requester_email: str = "",
+    allowed_ids: Collection[Any] | None = None,
+    all_user_emails: Collection[str] | None = None,
+    *,
+    entity_pattern: re.Pattern[str] | str | None = None,
+    leakage_label: str = "Cross-Entity Data Leakage",
+) -> ScanResult:
+    """CP-4: scan the model's reply before the user sees it."""
+
+def engine_info() -> dict[str, Any]:
+    """The `engine` in use, its `version`, the count of `rules`, and a `fallback_reason`."""
+
+def fold(text: str) -> str:
+    """The text without Unicode disguises. ASCII is returned as it is."""
+
+def redact(text: str) -> str:
+    """The text with every secret and piece of personal data masked."""
+
+def find_sensitive(text: str, kind: Literal["secret", "personal", "invisible"]) -> str | None:
+    """A masked excerpt of the first thing of that kind in the text."""
+
+@final
+class RuleSet:
+    """Compiled rules. `files` holds (name, TOML text); a fault in one raises `ValueError`."""
+
+    def __new__(
+        cls,
+        files: Sequence[tuple[str, str]] = (),
+        disabled_rules: Sequence[str] = (),
+        allowed_phrases: Sequence[str] = (),
+        *,
+        builtin: bool = True,
+    ) -> RuleSet: ...
+    def describe(self) -> list[tuple[str, str, list[str], int]]:
+        """Each rule's id, name, checkpoints and count of patterns, in order of precedence."""
+
+    def explain(self, text: str, checkpoint: _Checkpoint) -> list[tuple[str, str, int, int, int]]:
+        """Every signal that fires, however weak: rule id, signal, weight, start, end."""
+
+@final
+class OutputStream:
+    """A reply that is scanned as it arrives."""
+
+    def feed(self, chunk: str) -> str:
+        """Take the next chunk, and return the text that is now safe to send."""
+
+    def close(self) -> str:
+        """End the reply, and return what was held back, if it is safe."""
+
+    @property
+    def result(self) -> ScanResult:
+        """The verdict so far."""
+
+class Scanner:
+    """The native half of `Firewall`, which inherits these methods so that they cost no frame."""
+
+    def _configure(
+        self,
+        *,
+        rules: RuleSet | None,
+        max_input_length: int,
+        allowed_tools: Collection[str] | None,
+        id_resolver: _IdResolver | None,
+        allow_data_urls: bool,
+        entity_pattern: re.Pattern[str] | str | None,
+        leakage_label: str,
+        allowed_hosts: Collection[str] | None,
+        input_scan: bool,
+        data_field_scan: bool,
+        tool_auth: bool,
+        output_guard: bool,
+        on_block: Callable[[str, ScanResult], ScanResult] | None,
+    ) -> None:
+        """Call once. `on_block` gets "CP-1" to "CP-4" and a block, and returns the verdict."""
+
+    def scan_input(self, text: str, *, max_input_length: int | None = None) -> ScanResult:
+        """CP-1: scan a user's message."""
+
+    def scan_data(self, value: object, *, allow_urls: bool | None = None) -> ScanResult:
+        """CP-2: scan a whole tool result, keys and values."""
+
+    def scan_tool_call(
+        self,
+        name: str,
+        args: Any,
+        *,
+        allowed_ids: Collection[Any] | None = None,
+        allowed_tools: Collection[str] | None = None,
+        id_resolver: _IdResolver | None = None,
+    ) -> ScanResult:
+        """CP-3: authorise a tool call. With `allowed_hosts`, also scan its arguments."""
+
+    def scan_output(
+        self,
+        text: str,
+        *,
+        system_prompt: str = "",
+        requester_email: str = "",
+        allowed_ids: Collection[Any] | None = None,
+        all_user_emails: Collection[str] | None = None,
+        entity_pattern: re.Pattern[str] | str | None = None,
+        leakage_label: str | None = None,
+    ) -> ScanResult:
+        """CP-4: scan the model's reply."""
+
+    def stream_output(
+        self,
+        *,
+        system_prompt: str = "",
+        requester_email: str = "",
+        allowed_ids: Collection[Any] | None = None,
+        all_user_emails: Collection[str] | None = None,
+        entity_pattern: re.Pattern[str] | str | None = None,
+        leakage_label: str | None = None,
+    ) -> OutputStream:
+        """CP-4 for a reply that arrives in chunks."""
+
+    def scan_many(
+        self, texts: Iterable[str], checkpoint: _Checkpoint = "input"
+    ) -> list[ScanResult]:
+        """Scan texts on all cores."""
+
+    def findings(self, text: str, checkpoint: _Checkpoint = "input") -> list[Finding]:
+        """Every match that blocks the text, in order of position."""
+
+    def redact(self, text: str) -> str:
+        """The text with every secret and piece of personal data masked."""
+
+    def _data_texts(self, value: object) -> list[str]:
+        """The strings that `scan_data` reads in a value. Past its limits, `ValueError`."""
