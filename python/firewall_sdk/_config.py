@@ -1,0 +1,76 @@
+"""`Firewall.from_config`: the constructor's arguments, read from a TOML file."""
+
+import difflib
+import tomllib
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from firewall_sdk._settings import FilePath, read_text
+
+T = TypeVar("T")
+
+_INTENT_KEYS = ("name", "description", "examples")
+
+
+def build_from_config(
+    build: Callable[..., T], keys: Collection[str], path: FilePath, overrides: dict[str, Any]
+) -> T:
+    config = _read_config(path, keys)
+    try:
+        return build(**config | overrides)
+    except (TypeError, ValueError) as error:
+        # A value of a wrong type is a fault of the file, unless a keyword may have brought it.
+        kind = TypeError if overrides and isinstance(error, TypeError) else ValueError
+        raise kind(f"{path}: {error}") from None
+
+
+def _read_config(path: FilePath, keys: Collection[str]) -> dict[str, Any]:
+    text = read_text(path)
+    folder = Path(path).absolute().parent
+    try:
+        config = tomllib.loads(text)
+        if "id_resolver" in config:
+            raise ValueError("id_resolver is a function: pass it to from_config as a keyword")
+        _reject_unknown_keys(config, keys, where="")
+        _resolve_paths(config, folder)
+        if isinstance(config.get("agent_intents"), list):
+            config["agent_intents"] = [_intent(entry) for entry in config["agent_intents"]]
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{path}: {error}") from None
+    return config
+
+
+def _reject_unknown_keys(table: Mapping[str, Any], known: Collection[str], where: str) -> None:
+    for key in table:
+        if key not in known:
+            close = difflib.get_close_matches(key.lower(), known, n=1)
+            hint = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(known)}"
+            raise ValueError(f"unknown key {key!r}{where}; {hint}")
+
+
+def _resolve_paths(config: dict[str, Any], folder: Path) -> None:
+    """Values of a wrong type stay as they are, for `Firewall` to name."""
+    if isinstance(rules := config.get("rules"), list):
+        config["rules"] = [
+            folder / Path(entry).expanduser() if isinstance(entry, str) else entry
+            for entry in rules
+        ]
+    semantic = config.get("semantic")
+    if isinstance(semantic, dict) and isinstance(model := semantic.get("model_path"), str):
+        local = folder / Path(model).expanduser()
+        # "owner/name" is a hub id, unless there is such a folder.
+        if local.is_dir() or model.startswith((".", "~")):
+            semantic["model_path"] = str(local)
+
+
+def _intent(entry: object) -> object:
+    if not isinstance(entry, dict):
+        return entry
+    from firewall_sdk.intent_gate import Intent
+
+    _reject_unknown_keys(entry, _INTENT_KEYS, where=" in agent_intents")
+    for key in ("name", "description"):
+        if key not in entry:
+            raise ValueError(f"an entry of agent_intents has no {key}")
+    return Intent(**entry)
