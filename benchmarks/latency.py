@@ -1,0 +1,113 @@
+"""Measure firewall_sdk's latency beside its peers', in one run, and print Markdown tables."""
+
+import argparse
+import json
+import os
+import platform
+import re
+import sys
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import latency_report
+import latency_scans
+import texts
+from cpuinfo import get_cpu_info
+from latency_features import FEATURES
+from peers import OURS, Library, Worker
+from timing import Effort
+
+HERE = Path(__file__).resolve().parent
+FULL = Effort(rounds=21, seconds=0.025)
+QUICK = Effort(rounds=5, seconds=0.01)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--corpus", type=Path, help="also time a folder of labelled JSON Lines")
+    parser.add_argument("--quick", action="store_true", help="fewer rounds and corpus rows")
+    parser.add_argument(
+        "--only",
+        metavar="REGEX",
+        default="",
+        help=f"rows to run, such as 'input, 1 KB', 'corpus:' or one of: {', '.join(FEATURES)}",
+    )
+    parser.add_argument("--peers", metavar="REGEX", default="", help="peers to run, by name")
+    parser.add_argument("--publish", action="store_true", help="update docs/ with this run")
+    arguments = parser.parse_args()
+    if arguments.publish and (arguments.quick or arguments.only or arguments.peers):
+        parser.error("--publish takes a full run: leave out --quick, --only and --peers")
+    if arguments.publish and not arguments.corpus:
+        parser.error("--publish needs --corpus, since docs/performance.md reports on one")
+    return arguments
+
+
+def describe_machine(ours: Worker) -> str:
+    engine = ours.evaluate("__import__('firewall_sdk').engine_info()")
+    return (
+        f"{get_cpu_info().get('brand_raw', platform.machine())}, {os.cpu_count()} cores, "
+        f"{platform.system()}, Python {platform.python_version()}, "
+        f"engine {engine['engine']} {engine['version']}."
+    )
+
+
+def measure(arguments: argparse.Namespace, stack: ExitStack) -> dict[str, Any]:
+    running: dict[str, Worker] = {}
+
+    def workers(library: Library) -> Worker:
+        if library.label not in running:
+            worker = running[library.label] = stack.enter_context(Worker(library))
+            emails = {f"user{number}@example.com" for number in range(100)}
+            worker.run(system_prompt=texts.system_prompt(), emails=emails, ids={"ORD-1"})
+            for checkpoint in ("input", "data"):
+                worker.blocked([*texts.sample("messages"), *texts.ATTACKS], checkpoint)
+        return running[library.label]
+
+    def wanted(name: str) -> bool:
+        if chosen := bool(re.search(arguments.only, name)):
+            print(f"Measuring {name}", file=sys.stderr)
+        return chosen
+
+    effort = QUICK if arguments.quick else FULL
+    peers = [peer for peer in latency_scans.PEERS if re.search(arguments.peers, peer.label)]
+    corpus = texts.corpus(arguments.corpus) if arguments.corpus else []
+    timed_rows = corpus[:2000] if arguments.quick else corpus
+    return {
+        "machine": describe_machine(workers(OURS)),
+        "scans": [
+            latency_scans.measure(row, workers, peers, effort)
+            for row in latency_scans.rows(corpus)
+            if wanted(row.name)
+        ],
+        "corpus": latency_scans.measure_corpus(timed_rows, workers, peers)
+        if corpus and wanted("corpus: every row")
+        else None,
+        "features": [
+            asdict(figure)
+            for name, feature in FEATURES.items()
+            if wanted(name)
+            for figure in feature(workers, effort)
+        ],
+    }
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    with ExitStack() as stack:
+        results = measure(arguments, stack)
+    if not (results["scans"] or results["corpus"] or results["features"]):
+        sys.exit(f"No row matches --only {arguments.only!r}")
+    print("\n\n".join(latency_report.sections(results).values()))
+    if arguments.publish:
+        import chart  # matplotlib is needed only here
+
+        saved = json.dumps(results, indent=1, ensure_ascii=False)
+        (HERE / "results" / "latency.json").write_text(saved + "\n", "utf-8")
+        latency_report.update_page(HERE.parent / "docs" / "performance.md", results)
+        chart.main()
+
+
+if __name__ == "__main__":
+    main()
