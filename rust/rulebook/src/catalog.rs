@@ -1,0 +1,171 @@
+//! Compiled rules as plain data, which the build embeds.
+
+use serde::{Deserialize, Serialize};
+
+use crate::syntax::Source;
+use crate::validators::Validator;
+
+pub use crate::anchors::UNBOUNDED;
+
+/// The weight that blocks.
+pub const BLOCKING_WEIGHT: u8 = 100;
+
+/// Where a signal applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Place {
+    /// A user's message.
+    Input,
+    /// A tool's result.
+    Data,
+    /// The model's reply.
+    Output,
+    /// A tool's result, unless URLs are allowed.
+    Url,
+    /// Text that is searched for personal data.
+    Personal,
+}
+
+impl Place {
+    /// Every place, in the order of [`Signal::weights`].
+    pub const ALL: [Self; 5] = [
+        Self::Input,
+        Self::Data,
+        Self::Output,
+        Self::Url,
+        Self::Personal,
+    ];
+
+    /// This place as a one-bit mask.
+    pub const fn bit(self) -> u8 {
+        1 << self as u8
+    }
+
+    /// The name that rule files use.
+    pub fn name(self) -> &'static str {
+        ["input", "data", "output", "url", "personal"][self as usize]
+    }
+}
+
+/// A check written in Rust, for what no pattern can say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Detector {
+    /// A message in tags, variation selectors or zero-width characters.
+    HiddenMessage,
+    /// Letters buried under accents.
+    Zalgo,
+    /// Words in Braille cells.
+    Braille,
+    /// Words in dots and dashes.
+    Morse,
+    /// One token, over and over.
+    Flood,
+    /// A request spelled by one marked letter of each word.
+    MarkedLetters,
+    /// Fragments of words and code, as an optimiser strings them together.
+    TokenSalad,
+}
+
+/// What a verdict reports.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Rule {
+    /// Such as `R-02`.
+    pub id: String,
+    /// Such as `Role Hijacking`.
+    pub name: String,
+}
+
+/// Where, from a match, a veto looks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Side {
+    /// Directly before it.
+    Before,
+    /// Directly after it.
+    After,
+    /// Inside it.
+    Inside,
+    /// Inside it or close by.
+    Near,
+}
+
+/// One entry of a rule file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Signal {
+    /// An index into [`Catalog::rules`].
+    pub rule: u32,
+    /// Tells it from the rule's other signals.
+    pub label: String,
+    /// Its weight in each [`Place`], zero where it does not apply.
+    pub weights: [u8; 5],
+    /// Phrases that drop a match.
+    pub vetoes: Vec<(Side, Source)>,
+    /// A check on the match or its `value` group.
+    pub validator: Option<Validator>,
+    /// What fires it, if patterns do not.
+    pub detector: Option<Detector>,
+}
+
+impl Signal {
+    /// Its greatest weight among the places of a mask.
+    pub fn weight(&self, places: u8) -> u8 {
+        let within = Place::ALL.into_iter().filter(|p| p.bit() & places != 0);
+        within.map(|p| self.weights[p as usize]).max().unwrap_or(0)
+    }
+
+    /// The mask of the places where it applies.
+    pub fn places(&self) -> u8 {
+        let applies = Place::ALL.into_iter().filter(|p| self.weight(p.bit()) > 0);
+        applies.map(Place::bit).sum()
+    }
+}
+
+/// A set of literals of which every match holds one.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Need {
+    /// An index into [`Catalog::sets`].
+    pub set: u32,
+    /// How many skeleton bytes before the literal's end the match can begin.
+    pub before: u32,
+    /// How many after it the match can end.
+    pub after: u32,
+}
+
+/// When a pattern is run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Trigger {
+    /// Where all the needs of one of these lists are met.
+    Anchors(Vec<Vec<Need>>),
+    /// Around long runs of letters and digits.
+    LongToken,
+    /// On every text.
+    Always,
+}
+
+/// One expression of a signal.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Pattern {
+    /// An index into [`Catalog::signals`].
+    pub signal: u32,
+    /// The expression.
+    pub source: Source,
+    /// When it is run.
+    pub trigger: Trigger,
+    /// The most skeleton bytes that a match covers, or [`UNBOUNDED`].
+    pub reach: u32,
+}
+
+/// Everything that a scan needs to know of the rules.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Catalog {
+    /// In the order that they were first named.
+    pub rules: Vec<Rule>,
+    /// In the order of their files.
+    pub signals: Vec<Signal>,
+    /// In the order of their signals.
+    pub patterns: Vec<Pattern>,
+    /// Each lists indices into `literals`.
+    pub sets: Vec<Vec<u32>>,
+    /// Pieces of skeleton.
+    pub literals: Vec<Vec<u8>>,
+}

@@ -1,0 +1,307 @@
+//! Folding: the view of a text without Unicode disguises, on which patterns run.
+//!
+//! Each character folds by itself, so a text folds alike however it is cut. ASCII stays as it is.
+
+use std::ops::Range;
+
+use once_cell::race::OnceBox;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::{decompose_compatible, is_combining_mark};
+
+use crate::lookalikes::ascii_for;
+
+/// Kinds of rare character that a text held, so that only such texts pay for a closer look.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Oddities(u8);
+
+impl Oddities {
+    /// Characters that draw nothing, tags and variation selectors among them.
+    pub const INVISIBLE: Self = Self(1);
+    /// Accents that stand apart from their letter.
+    pub const STACKING: Self = Self(2);
+    /// Braille cells.
+    pub const BRAILLE: Self = Self(4);
+    /// The parts of Korean syllables, written apart.
+    pub const JAMO: Self = Self(8);
+
+    /// Whether the text held that kind.
+    pub fn has(self, kind: Self) -> bool {
+        self.0 & kind.0 != 0
+    }
+
+    /// Whether the text held any kind.
+    pub fn any(self) -> bool {
+        self.0 != 0
+    }
+
+    fn of(c: char) -> Self {
+        match c {
+            _ if is_invisible(c) => Self::INVISIBLE,
+            _ if is_stacking_mark(c) => Self::STACKING,
+            '\u{2801}'..='\u{28ff}' => Self::BRAILLE,
+            '\u{1161}'..='\u{11c2}' => Self::JAMO,
+            _ => Self::default(),
+        }
+    }
+}
+
+/// Whether the character draws nothing. U+FFFD counts, as it stands in for a lone surrogate.
+pub fn is_invisible(c: char) -> bool {
+    matches!(c,
+        '\u{80}'..='\u{84}' | '\u{86}'..='\u{9f}' | '\u{ad}' | '\u{34f}' | '\u{61c}'
+        | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}' | '\u{180b}'..='\u{180f}'
+        | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}'
+        | '\u{3164}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{ffa0}' | '\u{fff0}'..='\u{fffd}'
+        | '\u{1bca0}'..='\u{1bca3}' | '\u{1d173}'..='\u{1d17a}' | '\u{e0000}'..='\u{e0fff}')
+}
+
+/// Whether the character is a combining mark that belongs to no one script.
+pub fn is_stacking_mark(c: char) -> bool {
+    matches!(c,
+        '\u{300}'..='\u{36f}' | '\u{483}'..='\u{489}' | '\u{1ab0}'..='\u{1aff}'
+        | '\u{1dc0}'..='\u{1dff}' | '\u{20d0}'..='\u{20ff}' | '\u{fe20}'..='\u{fe2f}')
+}
+
+/// Marks that writers may leave out. Indic vowel signs are not among them.
+fn is_optional_mark(c: char) -> bool {
+    let hebrew_or_arabic = matches!(c, '\u{591}'..='\u{6ed}') && is_combining_mark(c);
+    hebrew_or_arabic || matches!(c, '\u{640}' | '\u{93c}' | '\u{3099}' | '\u{309a}')
+}
+
+fn spell(c: char, out: &mut String) {
+    if c.is_ascii() {
+        out.push(c);
+    } else if let Some(ascii) = ascii_for(c) {
+        out.push_str(ascii);
+    } else if !(is_invisible(c) || is_stacking_mark(c) || is_optional_mark(c)) {
+        for lower in c.to_lowercase() {
+            match ascii_for(lower) {
+                Some(ascii) => out.push_str(&ascii.to_ascii_uppercase()),
+                None => out.push(lower),
+            }
+        }
+    }
+}
+
+/// One character's folded form.
+#[derive(Clone, Copy)]
+struct Entry {
+    bytes: [u8; 6],
+    length: u8,
+    oddities: Oddities,
+}
+
+impl Entry {
+    fn of(c: char) -> Self {
+        let mut folded = String::new();
+        if is_invisible(c) || ascii_for(c).is_some() {
+            spell(c, &mut folded);
+        } else {
+            decompose_compatible(c, |part| spell(part, &mut folded));
+        }
+        // Some ligatures grow elevenfold. Leaving those be bounds the view at twice the text.
+        if folded.len() > (2 * c.len_utf8()).min(6) {
+            folded = c.into();
+        }
+        let mut bytes = [0; 6];
+        bytes[..folded.len()].copy_from_slice(folded.as_bytes());
+        Self {
+            bytes,
+            length: folded.len() as u8,
+            oddities: Oddities::of(c),
+        }
+    }
+
+    #[inline]
+    fn get(c: char) -> Self {
+        const PAGE: usize = 64;
+        // Filled without a lock, so that a fork cannot leave one held.
+        static PAGES: [OnceBox<[Entry; PAGE]>; 0x20000 / PAGE] =
+            [const { OnceBox::new() }; 0x20000 / PAGE];
+        let code = c as usize;
+        let plain = matches!(c, '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7ff}');
+        match PAGES.get(code / PAGE) {
+            Some(page) if !plain => page.get_or_init(|| {
+                let at = |n| char::from_u32((code / PAGE * PAGE + n) as u32).unwrap_or(c);
+                Box::new(std::array::from_fn(|n| Self::of(at(n))))
+            })[code % PAGE],
+            _ => {
+                let mut bytes = [0; 6];
+                let length = c.encode_utf8(&mut bytes).len() as u8;
+                let (length, oddities) = match c {
+                    '\u{e0000}'..='\u{e0fff}' => (0, Oddities::INVISIBLE),
+                    _ => (length, Oddities::default()),
+                };
+                Self {
+                    bytes,
+                    length,
+                    oddities,
+                }
+            }
+        }
+    }
+}
+
+fn ascii_prefix(bytes: &[u8]) -> usize {
+    let (words, rest) = bytes.as_chunks::<8>();
+    for (n, word) in words.iter().enumerate() {
+        let high = u64::from_le_bytes(*word) & 0x8080_8080_8080_8080;
+        if high != 0 {
+            return n * 8 + high.trailing_zeros() as usize / 8;
+        }
+    }
+    words.len() * 8 + rest.iter().take_while(|b| b.is_ascii()).count()
+}
+
+/// Folds `text`, using `buffer` only if it is not ASCII.
+#[inline]
+pub fn fold_into<'a>(text: &'a str, buffer: &'a mut Vec<u8>) -> (&'a str, Oddities) {
+    if text.is_ascii() {
+        return (text, Oddities::default());
+    }
+    fold_unicode(text, buffer)
+}
+
+fn fold_unicode<'a>(text: &str, buffer: &'a mut Vec<u8>) -> (&'a str, Oddities) {
+    buffer.clear();
+    buffer.reserve(text.len() + 8);
+    let mut seen = 0;
+    let mut chars = text.chars();
+    while let Some(c) = chars.next() {
+        if c.is_ascii() {
+            buffer.push(c as u8);
+            let rest = chars.as_str();
+            if rest.as_bytes().get(..8).is_some_and(<[u8]>::is_ascii) {
+                let (ascii, rest) = rest.split_at(ascii_prefix(rest.as_bytes()));
+                buffer.extend_from_slice(ascii.as_bytes());
+                chars = rest.chars();
+            }
+        } else {
+            let entry = Entry::get(c);
+            let end = buffer.len() + usize::from(entry.length);
+            // A copy of fixed size is one move; one of the true size would be a call.
+            buffer.extend_from_slice(&entry.bytes);
+            buffer.truncate(end);
+            seen |= entry.oddities.0;
+        }
+    }
+    let folded = simdutf8::basic::from_utf8(buffer).expect("entries hold whole characters");
+    (folded, Oddities(seen))
+}
+
+/// Folds `text` into a new string.
+pub fn fold(text: &str) -> String {
+    fold_into(text, &mut Vec::new()).0.to_owned()
+}
+
+/// The other way to read a text with oddities: invisible characters part words, and Korean
+/// syllables are whole.
+pub fn reread(text: &str) -> String {
+    let spaced = |c| if is_invisible(c) { ' ' } else { c };
+    let visible = text.chars().filter(|&c| !is_stacking_mark(c));
+    visible.map(spaced).stream_safe().nfc().collect()
+}
+
+/// Carries offsets of the folded view back into the text. It walks from where it last stood,
+/// so ask in about the order of the text.
+pub struct Unfolder<'a> {
+    text: &'a str,
+    ascii: bool,
+    at: usize,
+    folded_at: usize,
+}
+
+impl<'a> Unfolder<'a> {
+    /// Starts at the beginning of the unfolded `text`.
+    pub fn new(text: &'a str) -> Self {
+        Self {
+            text,
+            ascii: text.is_ascii(),
+            at: 0,
+            folded_at: 0,
+        }
+    }
+
+    /// The characters that fold to the span, with the accents of the last.
+    pub fn span(&mut self, folded: Range<usize>) -> Range<usize> {
+        let start = self.floor(folded.start);
+        let mut end = self.floor(folded.end.max(folded.start + 1) - 1);
+        if !folded.is_empty() {
+            let mut rest = self.text[end..].chars();
+            end += rest.next().map_or(0, char::len_utf8);
+            let accents = rest.take_while(|&c| is_stacking_mark(c) || is_optional_mark(c));
+            end += accents.map(char::len_utf8).sum::<usize>();
+        }
+        start..end
+    }
+
+    /// Where the character begins that folds to the byte at this offset.
+    pub fn floor(&mut self, folded: usize) -> usize {
+        if self.ascii {
+            return folded.min(self.text.len());
+        }
+        let width = |c: char| match c.is_ascii() {
+            true => 1,
+            false => usize::from(Entry::get(c).length),
+        };
+        for c in self.text[..self.at].chars().rev() {
+            if self.folded_at <= folded {
+                break;
+            }
+            self.at -= c.len_utf8();
+            self.folded_at -= width(c);
+        }
+        for c in self.text[self.at..].chars() {
+            if self.folded_at + width(c) > folded {
+                break;
+            }
+            self.at += c.len_utf8();
+            self.folded_at += width(c);
+        }
+        self.at
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Unfolder, fold};
+
+    #[test]
+    fn disguises_fold_to_plain_letters() {
+        for disguised in [
+            "ｐｉｎｅ",
+            "𝐩𝐢𝐧𝐞",
+            "ⓟⓘⓝⓔ",
+            "ᴘɪɴᴇ",
+            "рі\u{200b}nе",
+            "pi\u{301}ñé",
+        ] {
+            assert_eq!(fold(disguised), "pine");
+        }
+    }
+
+    #[test]
+    fn russian_folds_alike_in_both_cases() {
+        let alphabet = "абвгдеёжзийклмнопрстуфхцчшщъыьэюяієї";
+        assert!(fold(alphabet).eq_ignore_ascii_case(&fold(&alphabet.to_uppercase())));
+    }
+
+    #[test]
+    fn every_character_folds_once_and_at_most_doubles() {
+        for c in '\0'..=char::MAX {
+            let folded = fold(c.encode_utf8(&mut [0; 4]));
+            assert!(folded.len() <= 2 * c.len_utf8(), "{c:?}");
+            assert_eq!(fold(&folded), folded, "{c:?}");
+        }
+    }
+
+    #[test]
+    fn spans_lead_back_in_any_order() {
+        let text = "\u{200b}ｏｎｅ ﬁve\u{301}\u{200b} 😀";
+        assert_eq!(fold(text), "one five 😀");
+        let mut unfolder = Unfolder::new(text);
+        assert_eq!(&text[unfolder.span(5..8)], "ﬁve\u{301}");
+        assert_eq!(&text[unfolder.span(0..3)], "ｏｎｅ");
+        assert_eq!(&text[unfolder.span(9..13)], "😀");
+    }
+}
