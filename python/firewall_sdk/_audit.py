@@ -29,3 +29,9 @@ class Auditor(NamedTuple):
         if self.enabled:
             logger.log_firewall_event(checkpoint, result, user_id, session_id=session_id)
         return result
+
+    def monitor_scan(self, checkpoint: str, result: ScanResult) -> ScanResult:
+        """The verdict of a `scan_*` block in monitor mode. What it enforces, the caller logs."""
+        if result.rule_id == _AUTHORISATION_RULE_ID:
+            return result
+        return self.settle(checkpoint, result)

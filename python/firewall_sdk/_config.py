@@ -33,6 +33,7 @@ def _read_config(path: FilePath, keys: Collection[str]) -> dict[str, Any]:
         if "id_resolver" in config:
             raise ValueError("id_resolver is a function: pass it to from_config as a keyword")
         _reject_unknown_keys(config, keys, where="")
+        _reject_tables(config)
         _resolve_paths(config, folder)
         if isinstance(config.get("agent_intents"), list):
             config["agent_intents"] = [_intent(entry) for entry in config["agent_intents"]]
@@ -47,6 +48,13 @@ def _reject_unknown_keys(table: Mapping[str, Any], known: Collection[str], where
             close = difflib.get_close_matches(key.lower(), known, n=1)
             hint = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(known)}"
             raise ValueError(f"unknown key {key!r}{where}; {hint}")
+
+
+def _reject_tables(config: Mapping[str, Any]) -> None:
+    """A table would be read as its keys, and `put = false` would allow `put`."""
+    for key, value in config.items():
+        if isinstance(value, dict) and key != "semantic":
+            raise ValueError(f"{key} cannot be a table: write {key} = ...")
 
 
 def _resolve_paths(config: dict[str, Any], folder: Path) -> None:

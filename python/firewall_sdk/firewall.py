@@ -279,7 +279,7 @@ class Firewall(_native.Scanner):
     def _start(self, settings: Settings) -> None:
         self._settings = settings
         self._auditor = Auditor(settings.agent, settings.audit_log, settings.monitor)
-        settings.configure(self, self._auditor.settle if settings.monitor else None)
+        settings.configure(self, self._auditor.monitor_scan if settings.monitor else None)
         # In monitor mode `check*` needs the true verdict, to log it once and with its user.
         self._enforcing = None
         if settings.monitor:
