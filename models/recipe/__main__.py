@@ -1,0 +1,122 @@
+"""Trains, exports, quantizes and evaluates the classifier: `python -m models.recipe CORPORA`."""
+
+import argparse
+import json
+import logging
+from collections.abc import Collection
+from copy import deepcopy
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import torch
+from safetensors.torch import load_file, save_file
+
+from firewall_sdk._evaluation import sample_rows
+
+from .corpora import REPORTED, REPORTING_FOLDS, TUNING_FOLD, Corpora
+from .evaluate import measure
+from .export import export
+from .mixture import Mixture
+from .network import Classifier
+from .scoring import graph_scorer, torch_scorer
+from .train import average, train
+from .vocabulary import build_vocabulary
+from .written import Written
+
+ROOT = Path(__file__).parents[2]
+TRUNK_STEPS = 1200
+BRANCH_STEPS = 250
+
+_log = logging.getLogger(__name__)
+
+
+class Recipe:
+    """A trunk that reads no reported source, a branch for each fold, and the branches' mean."""
+
+    def __init__(self, corpora: Path, work: Path) -> None:
+        self._corpora, self._work = Corpora(corpora), work
+        self._written, self._vocabulary = Written(), build_vocabulary()
+        work.mkdir(parents=True, exist_ok=True)
+
+    def tune(self) -> dict[str, Any]:
+        """The figures on which to choose between recipes."""
+        left_out = REPORTED | TUNING_FOLD
+        model = self._trained("tuning", None, left_out, TRUNK_STEPS // 2)
+        return self._left_out_figures("tuning", model, left_out, TUNING_FOLD)
+
+    def release(self, weights: Path) -> dict[str, Any]:
+        trunk = self._trained("trunk", None, REPORTED, TRUNK_STEPS)
+        branches = {
+            name: self._trained(name, trunk, sources, BRANCH_STEPS)
+            for name, sources in REPORTING_FOLDS.items()
+        }
+        model = average(list(branches.values()))
+        export(model, self._vocabulary, self._corpora, self._written, (), weights)
+        _log.info("wrote %s", weights)
+        test = sample_rows(self._corpora.test)
+        return {
+            "left_out": {
+                name: self._left_out_figures(name, branches[name], sources, sources)
+                for name, sources in REPORTING_FOLDS.items()
+            },
+            "test_int8": measure(test, self._vocabulary, graph_scorer(weights / "model.onnx")),
+            "test_fp32": measure(test, self._vocabulary, torch_scorer(model)),
+        }
+
+    def _trained(
+        self, name: str, trunk: Classifier | None, left_out: Collection[str], steps: int
+    ) -> Classifier:
+        torch.manual_seed(0)
+        model = deepcopy(trunk) if trunk else Classifier(self._vocabulary)
+        saved = self._work / f"{name}.safetensors"
+        if saved.exists():
+            _log.warning("reusing %s: delete it to train again", saved)
+            model.load_state_dict(load_file(saved))
+            return model
+        _log.info("training %s", name)
+        random = Random(name)
+        share, rate = (0.55, 1e-4) if trunk else (0.25, 2e-4)
+        mixture = Mixture(
+            self._corpora, self._written, left_out, random, corpus_share=share, favoured=REPORTED
+        )
+        train(model, self._vocabulary, mixture, random, steps=steps, rate=rate)
+        save_file(model.state_dict(), saved)
+        return model
+
+    def _left_out_figures(
+        self, name: str, model: Classifier, left_out: Collection[str], sources: Collection[str]
+    ) -> dict[str, Any]:
+        folder = self._work / name
+        export(model, self._vocabulary, self._corpora, self._written, left_out, folder)
+        rows = sample_rows(row for row in self._corpora.test if row.source in sources)
+        return measure(rows, self._vocabulary, graph_scorer(folder / "model.onnx"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m models.recipe", description=__doc__)
+    parser.add_argument("corpora", type=Path, help="the folder that the model card describes")
+    parser.add_argument("--work", type=Path, default=ROOT / "target/model", help="for checkpoints")
+    parser.add_argument(
+        "--weights", type=Path, default=ROOT / "python/firewall_sdk/semantic/weights"
+    )
+    parser.add_argument("--figures", type=Path, default=ROOT / "models/figures.json")
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--tune", action="store_true", help="only print the tuning fold's figures")
+    arguments = parser.parse_args()
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger(__package__).setLevel(logging.INFO)
+    _log.setLevel(logging.INFO)
+    torch.set_num_threads(arguments.threads)
+    torch.set_flush_denormal(True)
+
+    recipe = Recipe(arguments.corpora, arguments.work)
+    if arguments.tune:
+        print(json.dumps(recipe.tune(), indent=2))
+    else:
+        figures = json.dumps(recipe.release(arguments.weights), indent=2)
+        arguments.figures.write_text(figures + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,106 @@
+"""Fine-tuning."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from random import Random
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from .mixture import Mixture
+from .network import Classifier
+from .samples import WINDOW, Window, batch_of, cut
+from .vocabulary import Vocabulary
+
+_BATCH = 32
+# A batch is computed in parts of similar length, so that little of it is padding.
+_PARTS = 4
+_SMOOTHING = 0.01
+_TOKEN_LOSS = 0.5
+_WARM_UP = 0.06
+
+_log = logging.getLogger(__name__)
+
+
+def train(
+    model: Classifier,
+    vocabulary: Vocabulary,
+    mixture: Mixture,
+    random: Random,
+    *,
+    steps: int,
+    rate: float,
+) -> None:
+    model.embedding_norm.requires_grad_(False)
+    model.layers[0].requires_grad_(False)
+    new = [model.checkpoints, *model.head.parameters(), *model.token_head.parameters()]
+    pretrained = list(model.layers[1:].parameters())
+    optimizer = torch.optim.AdamW(
+        [{"params": pretrained, "lr": rate}, {"params": new, "lr": 10 * rate}], fused=True
+    )
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda step: min((step + 1) / (_WARM_UP * steps), 1 - step / steps)
+    )
+    total = 0.0
+    for step in range(1, steps + 1):
+        windows = [
+            _most_suspect(model, cut(mixture.draw(), vocabulary, random)) for _ in range(_BATCH)
+        ]
+        for part in _by_length(windows):
+            loss = _loss(model, part) / _BATCH
+            torch.autograd.backward(loss)
+            total += loss.item()
+        torch.nn.utils.clip_grad_norm_(pretrained + new, 1.0)
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()
+        if step % 50 == 0:
+            _log.info("step %d of %d: loss %.3f", step, steps, total / 50)
+            total = 0.0
+
+
+def average(models: Sequence[Classifier]) -> Classifier:
+    """The mean of the weights of models that were tuned from one start."""
+    states = [model.state_dict() for model in models]
+    mean = deepcopy(models[0])
+    mean.load_state_dict({key: torch.stack([s[key] for s in states]).mean(0) for key in states[0]})
+    return mean
+
+
+def _most_suspect(model: Classifier, windows: list[Window]) -> Window:
+    """Much of a long attack is filler, which must not be taught as an attack."""
+    if len(windows) == 1:
+        return windows[0]
+    with torch.no_grad():
+        return windows[int(model(*batch_of(windows))[0].argmax())]
+
+
+def _by_length(windows: list[Window]) -> Iterator[list[Window]]:
+    windows.sort(key=lambda window: len(window.ids))
+    size = _BATCH // _PARTS
+    return (windows[start : start + size] for start in range(0, _BATCH, size))
+
+
+def _loss(model: Classifier, windows: list[Window]) -> Tensor:
+    batch = batch_of(windows)
+    logits, token_logits = model(*batch)
+    labels = torch.tensor([window.sample.attack for window in windows]).float()
+    noise = torch.tensor([window.sample.noise for window in windows])
+    right = torch.where(labels.bool(), logits, -logits).sigmoid()
+    # A label that may be wrong stops pulling once the model is sure that it is.
+    wrongness = -(noise + (1 - noise) * right + 1e-6).log()
+    evenness = binary_cross_entropy_with_logits(logits, 1 - labels, reduction="none")
+
+    token_labels = torch.zeros_like(token_logits)
+    known = batch.mask.float()
+    for row, window in enumerate(windows):
+        inside, sample = window.inside, window.sample
+        if sample.attack:
+            token_labels[row, inside.start + 1 : inside.stop + 1] = 1
+            if sample.noise or len(inside) > WINDOW or not (sample.before or sample.after):
+                known[row] = 0
+    by_token = binary_cross_entropy_with_logits(token_logits, token_labels, known, reduction="none")
+    token_loss = by_token.sum(1) / batch.mask.sum(1)
+    return (wrongness + _SMOOTHING * evenness + _TOKEN_LOSS * token_loss).sum()
