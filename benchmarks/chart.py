@@ -5,10 +5,11 @@ import textwrap
 from collections.abc import Callable
 from pathlib import Path
 
-from latency_report import number
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from latency_report import number
 from peers import OURS
 
 RESULTS = Path(__file__).resolve().parent / "results"

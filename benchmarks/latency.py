@@ -11,10 +11,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from cpuinfo import get_cpu_info
+
 import latency_report
 import latency_scans
 import texts
-from cpuinfo import get_cpu_info
 from latency_features import FEATURES
 from peers import OURS, Library, Worker
 from timing import Effort

@@ -3,6 +3,7 @@
 from itertools import cycle
 
 import pytest
+
 import texts
 from firewall_sdk import scan_data_field, scan_input, scan_output, scan_tool_call
 
