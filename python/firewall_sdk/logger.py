@@ -1,6 +1,7 @@
 """The audit log: one JSON line a record, with hashed identities and masked text."""
 
 import os
+from collections.abc import Sized
 from typing import TYPE_CHECKING
 
 from firewall_sdk import _native
@@ -98,7 +99,7 @@ def log_firewall_event(
 def log_agent_invocation(
     user_email: str | None,
     question: str | None,
-    tool_calls: int,
+    tool_calls: int | Sized,
     tokens: int,
     latency: float,
     blocked: bool,
@@ -115,7 +116,8 @@ def log_agent_invocation(
 ) -> None:
     """Record one request on the logger `audit.agent`.
 
-    `latency` is in seconds. The trace is not logged.
+    `tool_calls` is their count, or the calls themselves. `latency` is in seconds. The trace
+    is not logged.
     """
     require_optional_text("question", question)
     log = _logger("audit.agent")
@@ -125,7 +127,7 @@ def log_agent_invocation(
         "event": "agent_invocation",
         "user_hash": derive_user_hash(user_email, session_id, ip),
         "question_preview": _preview(question),
-        "tool_call_count": tool_calls,
+        "tool_call_count": len(tool_calls) if isinstance(tool_calls, Sized) else tool_calls,
         "total_tokens": tokens,
         "latency_ms": round(latency * 1000, 1),
         "blocked": blocked,

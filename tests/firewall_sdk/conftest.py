@@ -1,3 +1,4 @@
+import asyncio
 import subprocess
 import sys
 import textwrap
@@ -49,3 +50,11 @@ def run_python():
         return done.stdout.decode(), done.stderr.decode()
 
     return run
+
+
+@pytest.fixture(params=["sync", "async"])
+def call(request):
+    """Calls a `check*` method, or its async twin."""
+    if request.param == "sync":
+        return lambda fw, name, *args, **options: getattr(fw, name)(*args, **options)
+    return lambda fw, name, *args, **options: asyncio.run(getattr(fw, f"a{name}")(*args, **options))

@@ -1,19 +1,10 @@
 """`check*`, `log` and monitor mode: verdicts, and which of them reach the audit log."""
 
-import asyncio
 import pickle
 
 import pytest
 
 from firewall_sdk import CLEAN, CheckResult, Firewall, derive_user_hash, guard_stream
-
-
-@pytest.fixture(params=["sync", "async"])
-def call(request):
-    """Calls a `check*` method, or its async twin."""
-    if request.param == "sync":
-        return lambda fw, name, *args, **options: getattr(fw, name)(*args, **options)
-    return lambda fw, name, *args, **options: asyncio.run(getattr(fw, f"a{name}")(*args, **options))
 
 
 def summary(records):

@@ -123,7 +123,7 @@ def test_pydantic_models(attack):
 
     class Ticket(pydantic.BaseModel, extra="allow"):
         opened: datetime.date = datetime.date(2024, 1, 1)
-        notes: list[str] = []
+        notes: tuple[str, ...] = ()
         parent: "Ticket | None" = None
 
     @pydantic.dataclasses.dataclass
