@@ -36,7 +36,7 @@ def draw() -> Figure:
     times = {OURS.label: row["p50"]} | {
         name: peer["time"] for name, peer in row["peers"].items() if peer["texts"]
     }
-    accuracy = {}
+    accuracy: dict[str, dict[str, float]] = {}
     for name in ("accuracy.json", "accuracy_semantic.json"):
         accuracy |= json.loads((RESULTS / name).read_text("utf-8"))
     names = sorted(accuracy, key=lambda name: (not name.startswith(OURS.label), name))

@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import platform
+import random
 import re
 import sys
 from contextlib import ExitStack
@@ -16,6 +17,7 @@ from cpuinfo import get_cpu_info
 import latency_report
 import latency_scans
 import texts
+from firewall_sdk._evaluation import Row, load_rows
 from latency_features import FEATURES
 from peers import OURS, Library, Worker
 from timing import Effort
@@ -27,7 +29,7 @@ QUICK = Effort(rounds=5, seconds=0.01)
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--corpus", type=Path, help="also time a folder of labelled JSON Lines")
+    parser.add_argument("--corpus", type=Path, help="also time *.train.jsonl and *.test.jsonl here")
     parser.add_argument("--quick", action="store_true", help="fewer rounds and corpus rows")
     parser.add_argument(
         "--only",
@@ -43,6 +45,16 @@ def parse_arguments() -> argparse.Namespace:
     if arguments.publish and not arguments.corpus:
         parser.error("--publish needs --corpus, since docs/performance.md reports on one")
     return arguments
+
+
+def read_corpus(folder: Path) -> list[Row]:
+    """The labelled rows of both splits, shuffled."""
+    try:
+        rows = [*load_rows(folder, "train"), *load_rows(folder, "test")]
+    except (OSError, ValueError) as error:
+        sys.exit(f"--corpus: {error}")
+    random.Random(0).shuffle(rows)
+    return rows
 
 
 def describe_machine(ours: Worker) -> str:
@@ -61,7 +73,13 @@ def measure(arguments: argparse.Namespace, stack: ExitStack) -> dict[str, Any]:
         if library.label not in running:
             worker = running[library.label] = stack.enter_context(Worker(library))
             emails = {f"user{number}@example.com" for number in range(100)}
-            worker.run(system_prompt=texts.system_prompt(), emails=emails, ids={"ORD-1"})
+            worker.run(
+                "resolver = lambda name, args: {args['order']}",
+                system_prompt=texts.system_prompt(),
+                emails=emails,
+                ids=set(texts.ORDER_IDS),
+                tools={"get_order", "refund"},
+            )
             for checkpoint in ("input", "data"):
                 worker.blocked([*texts.sample("messages"), *texts.ATTACKS], checkpoint)
         return running[library.label]
@@ -73,14 +91,14 @@ def measure(arguments: argparse.Namespace, stack: ExitStack) -> dict[str, Any]:
 
     effort = QUICK if arguments.quick else FULL
     peers = [peer for peer in latency_scans.PEERS if re.search(arguments.peers, peer.label)]
-    corpus = texts.corpus(arguments.corpus) if arguments.corpus else []
+    corpus = read_corpus(arguments.corpus) if arguments.corpus else []
     timed_rows = corpus[:2000] if arguments.quick else corpus
     return {
         "machine": describe_machine(workers(OURS)),
         "scans": [
-            latency_scans.measure(row, workers, peers, effort)
-            for row in latency_scans.rows(corpus)
-            if wanted(row.name)
+            latency_scans.measure(case, workers, peers, effort)
+            for case in latency_scans.cases(corpus)
+            if wanted(case.name)
         ],
         "corpus": latency_scans.measure_corpus(timed_rows, workers, peers)
         if corpus and wanted("corpus: every row")
@@ -105,7 +123,8 @@ def main() -> None:
         import chart  # matplotlib is needed only here
 
         saved = json.dumps(results, indent=1, ensure_ascii=False)
-        (HERE / "results" / "latency.json").write_text(saved + "\n", "utf-8")
+        chart.RESULTS.mkdir(exist_ok=True)
+        (chart.RESULTS / "latency.json").write_text(saved + "\n", "utf-8")
         latency_report.update_page(HERE.parent / "docs" / "performance.md", results)
         chart.main()
 

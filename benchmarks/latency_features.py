@@ -24,6 +24,20 @@ import firewall_sdk
 firewall_sdk.scan_input("Where is my order?", max_input_length=8000)
 print([time.perf_counter() - started, resident("VmHWM") - before])
 """
+_STREAMS = """
+from firewall_sdk import Firewall
+fw = Firewall(allowed_hosts=hosts)
+def streamed(chunks):
+    stream = fw.stream_output(system_prompt=system_prompt, all_user_emails=emails)
+    for chunk in chunks:
+        stream.feed(chunk)
+    stream.close()
+    return stream.result
+def held_back(chunks):
+    stream = fw.stream_output(system_prompt=system_prompt, all_user_emails=emails)
+    held = 0
+    return [held := held + len(chunk) - len(stream.feed(chunk)) for chunk in chunks]
+"""
 
 
 @dataclass(frozen=True)
@@ -50,8 +64,7 @@ def client(workers: Workers, effort: Effort) -> Iterator[Figure]:
     ours = workers(OURS)
     ours.run(
         "from firewall_sdk import Firewall\n"
-        "tools, arguments = {'get_order', 'refund'}, {'order': 'ORD-1'}\n"
-        "resolver = lambda name, args: {args['order']}\n"
+        "arguments = {'order': min(ids)}\n"
         "fw = Firewall(allowed_tools=tools, id_resolver=resolver)"
     )
     pairs = {
@@ -95,28 +108,16 @@ def structured_data(workers: Workers, effort: Effort) -> Iterator[Figure]:
 def stream(workers: Workers, effort: Effort) -> Iterator[Figure]:
     ours = workers(OURS)
     replies = [texts.tokens(reply) for reply in texts.ordinary("prose", 1536)]
-    ours.run(
-        "from firewall_sdk import Firewall\n"
-        "fw = Firewall()\n"
-        "def streamed(chunks):\n"
-        "    stream = fw.stream_output(system_prompt=system_prompt, all_user_emails=emails)\n"
-        "    for chunk in chunks:\n"
-        "        stream.feed(chunk)\n"
-        "    stream.close()\n"
-        "    return stream.result\n"
-        "def held_back(chunks):\n"
-        "    stream = fw.stream_output(system_prompt=system_prompt, all_user_emails=emails)\n"
-        "    held = 0\n"
-        "    return [held := held + len(chunk) - len(stream.feed(chunk)) for chunk in chunks]"
-    )
-    call = Call(ours, "streamed(chunks)", "chunks = [chunk.encode().decode() for chunk in item]")
-    [reply] = _all_clean(race([call], replies, effort))
     chunks = statistics.fmean(map(len, replies))
-    detail = f"{chunks:.0f} chunks a reply, with opening and closing; 4 KB prompt"
-    yield Figure("Stream, each token-sized chunk", reply / chunks, "µs", detail, 2)
-    held = ours.evaluate("[held for chunks in items for held in held_back(chunks)]")
-    detail = f"at most {max(held)}"
-    yield Figure("Stream, mean hold-back", statistics.fmean(held), "characters", detail, 32)
+    call = Call(ours, "streamed(chunks)", "chunks = [chunk.encode().decode() for chunk in item]")
+    for name, hosts in (("Stream", None), ("Stream with `allowed_hosts`", ["example.com"])):
+        ours.run(_STREAMS, hosts=hosts)
+        [reply] = _all_clean(race([call], replies, effort))
+        detail = f"{chunks:.0f} chunks a reply, with opening and closing; 4 KB prompt"
+        yield Figure(f"{name}, each token-sized chunk", reply / chunks, "µs", detail, 2)
+        held = ours.evaluate("[held for chunks in items for held in held_back(chunks)]")
+        detail = f"at most {max(held)}"
+        yield Figure(f"{name}, mean hold-back", statistics.fmean(held), "characters", detail, 32)
 
 
 def own_rules(workers: Workers, effort: Effort) -> Iterator[Figure]:

@@ -1,11 +1,12 @@
 """The checkpoints' latency beside the peers'."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import texts
+from firewall_sdk._evaluation import Row
 from peers import ORIGINAL, OURS, PORTABLE, STACKONE_RULES, TURBOCLOAK, Library, Worker
 from timing import FRESH_TEXT, Call, Effort, Timings, race, sweep
 
@@ -16,7 +17,7 @@ Workers = Callable[[Library], Worker]
 
 
 @dataclass(frozen=True)
-class Row:
+class Case:
     """A line of the table. `goals` are the speed-ups wanted over the original and turbocloak."""
 
     name: str
@@ -27,55 +28,59 @@ class Row:
     ours: Library = OURS
 
 
-def rows(corpus: list[dict[str, Any]]) -> Iterator[Row]:
+def cases(corpus: Sequence[Row]) -> Iterator[Case]:
     prose_goals = {"64 B": (200, 2), "1 KB": (600, 5), "64 KB": (800, 5), "1 MB": ()}
     for checkpoint in ("input", "data"):
         for label, size in texts.SIZES.items():
             prose = partial(texts.ordinary, "prose", size)
-            yield Row(f"{checkpoint}, {label} prose", checkpoint, prose, prose_goals[label])
+            yield Case(f"{checkpoint}, {label} prose", checkpoint, prose, prose_goals[label])
         for kind in list(texts.KINDS)[1:]:
             other = partial(texts.ordinary, kind, 1024)
-            yield Row(f"{checkpoint}, 1 KB {kind}", checkpoint, other, (300, 2))
+            yield Case(f"{checkpoint}, 1 KB {kind}", checkpoint, other, (300, 2))
     if corpus:
-        yield Row("data, 1 KB of benign corpus text", "data", partial(_long_benign, corpus))
+        yield Case("data, 1 KB of benign corpus text", "data", partial(_long_benign, corpus))
     for label in ("64 B", "1 KB", "64 KB"):
         attacks = partial(texts.ending_in, texts.ATTACKS, "prose", texts.SIZES[label])
-        yield Row(f"input, {label} ending in an attack", "input", attacks, clean=False)
+        yield Case(f"input, {label} ending in an attack", "input", attacks, clean=False)
+    yield Case("tool call, with an id resolver", "tool call", lambda: list(texts.ORDER_IDS))
     replies = partial(texts.ordinary, "prose", 1536)
-    yield Row("output, 1.5 KB reply, 4 KB prompt", "output", replies, (300,))
+    yield Case("output, 1.5 KB reply, 4 KB prompt", "output", replies, (300,))
     prose = partial(texts.ordinary, "prose", 1024)
     for checkpoint in ("input", "data"):
         name = f"portable engine: {checkpoint}, 1 KB prose"
-        yield Row(name, checkpoint, prose, (100,), ours=PORTABLE)
+        yield Case(name, checkpoint, prose, (100,), ours=PORTABLE)
 
 
-def _long_benign(corpus: list[dict[str, Any]]) -> list[str]:
-    benign = (row["text"] for row in corpus if not row["label"])
+def _long_benign(corpus: Sequence[Row]) -> list[str]:
+    benign = (row.text for row in corpus if not row.attack)
     return [texts.cut(text, 1024) for text in benign if len(text.encode()) >= 1024][:200]
 
 
-def measure(row: Row, workers: Workers, peers: Sequence[Library], effort: Effort) -> dict[str, Any]:
+def measure(
+    case: Case, workers: Workers, peers: Sequence[Library], effort: Effort
+) -> dict[str, Any]:
     """Our percentiles, and each peer's median on the texts where both give the right verdict."""
-    items = row.texts()
+    items = case.texts()
     if len(items[0]) > 500_000:
         effort = replace(effort, rounds=min(effort.rounds, 3), seconds=effort.seconds * 4)
-    peers = [peer for peer in peers if row.checkpoint in peer.passes]
-    prepare = FRESH_REPLY if row.checkpoint == "output" else FRESH_TEXT
+    peers = [peer for peer in peers if case.checkpoint in peer.passes]
+    prepare = FRESH_REPLY if case.checkpoint == "output" else FRESH_TEXT
     calls = [
-        Call(workers(library), library.passes[row.checkpoint], prepare)
-        for library in (row.ours, *peers)
+        Call(workers(library), library.passes[case.checkpoint], prepare)
+        for library in (case.ours, *peers)
     ]
     ours, *theirs = race(calls, items, effort)
-    right = ours.inputs_with(row.clean)
-    goals = dict(zip((ORIGINAL.label, TURBOCLOAK.label), row.goals, strict=False))
+    right = ours.inputs_with(case.clean)
+    goals = dict(zip((ORIGINAL.label, TURBOCLOAK.label), case.goals, strict=False))
+    has_floor = case.ours is OURS and case.clean and case.checkpoint != "tool call"
     return {
-        "name": row.name,
+        "name": case.name,
         "p50": ours.percentile(50, right or None),
         "p99": ours.percentile(99, right or None),
-        "floor": _floor(workers(OURS), effort) if row.ours is OURS and row.clean else None,
+        "floor": _floor(workers(OURS), effort) if has_floor else None,
         "wrong_verdicts": len(ours.outcomes) - len(right),
         "peers": {
-            peer.label: _compare(ours, timing, row.clean, goals.get(peer.label))
+            peer.label: _compare(ours, timing, case.clean, goals.get(peer.label))
             for peer, timing in zip(peers, theirs, strict=True)
         },
     }
@@ -100,10 +105,10 @@ def _floor(worker: Worker, effort: Effort) -> float | None:
 
 
 def measure_corpus(
-    corpus: Sequence[Mapping[str, Any]], workers: Workers, peers: Sequence[Library]
+    corpus: Sequence[Row], workers: Workers, peers: Sequence[Library]
 ) -> dict[str, Any]:
     """Mean times over every row at its own checkpoint, whatever the verdict."""
-    items = [(row["text"], row["checkpoint"] == "input") for row in corpus]
+    items = [(row.text, row.checkpoint == "input") for row in corpus]
     calls = [
         Call(
             workers(library),
@@ -112,7 +117,7 @@ def measure_corpus(
         )
         for library in (OURS, *peers)
     ]
-    benign = [index for index, row in enumerate(corpus) if not row["label"]]
+    benign = [index for index, row in enumerate(corpus) if not row.attack]
     return {
         "rows": len(items),
         "mean_bytes": sum(len(text.encode()) for text, _ in items) / len(items),

@@ -61,6 +61,8 @@ OURS = Library(
     {
         "input": "scan_input(text, max_input_length=10_000_000)",
         "data": "scan_data_field(text, allow_urls=True)",
+        "tool call": "scan_tool_call('refund', {'order': text}, ids, allowed_tools=tools,"
+        " id_resolver=resolver)",
         "output": "scan_output(text, prompt, 'kim@example.com', ids, emails,"
         " entity_pattern=None, leakage_label='Leak')",
     },
