@@ -1,0 +1,50 @@
+"""The classifier's options, checked before anything is loaded."""
+
+import os
+from dataclasses import dataclass
+from numbers import Real
+
+from firewall_sdk._arguments import switch, wrong_type
+
+_BACKENDS = ("onnx", "llm-guard")
+_DEVICES = ("auto", "cpu", "cuda", "webgpu")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    injection_threshold: float = 0.9
+    use_onnx: bool = True
+    workers: int = 1
+    model_path: str | os.PathLike[str] | None = None
+    backend: str = "onnx"
+    device: str = "auto"
+    fail_closed: bool = False
+
+    def __post_init__(self) -> None:
+        check_threshold("injection_threshold", self.injection_threshold, lowest=0)
+        switch("use_onnx", self.use_onnx, default=True)
+        switch("fail_closed", self.fail_closed, default=False)
+        if isinstance(self.workers, bool) or not isinstance(self.workers, int):
+            raise wrong_type("workers", "an int", self.workers)
+        if self.workers < 1:
+            raise ValueError(f"workers must be at least 1, but is {self.workers}")
+        check_model_path(self.model_path)
+        for name, choices in (("backend", _BACKENDS), ("device", _DEVICES)):
+            if (value := getattr(self, name)) not in choices:
+                raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+        if (self.backend, self.device) == ("llm-guard", "webgpu"):
+            raise ValueError('device "webgpu" needs backend="onnx"')
+
+
+def check_threshold(name: str, value: object, *, lowest: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise wrong_type(name, "a number", value)
+    if not lowest <= float(value) <= 1:
+        raise ValueError(f"{name} must be from {lowest} to 1, but is {value}")
+
+
+def check_model_path(model_path: object) -> None:
+    if model_path is not None and not isinstance(model_path, str | os.PathLike):
+        raise wrong_type("model_path", "a path or a hub id", model_path)
+    if model_path == "":
+        raise ValueError("model_path is empty: pass None for the default model")

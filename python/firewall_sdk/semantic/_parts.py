@@ -1,0 +1,134 @@
+"""Splitting an English message into parts, and telling requests from what surrounds them."""
+
+import re
+
+
+def _any(words: str) -> str:
+    return f"(?:{'|'.join(words.split())})".replace("_", " ")
+
+
+_QUESTION_WORD = _any("what whats when where wheres which who whose why how hows")
+_AUXILIARY = _any("can could would will should shall may do does did is are was were have has")
+_ASKING_VERB = _any(
+    """add analy[sz]e answer book brainstorm build buy calculate call cancel change check code
+    compare compose compute convert create debug define delete describe design draft draw explain
+    find fix generate get give hack help ignore imagine implement invent list look make name open
+    play pretend print prove provide recite recommend refund remind reschedule reset rewrite
+    roleplay run say schedule search send set share show sing solve suggest summari[sz]e talk teach
+    tell track transfer translate update write"""
+)
+_WISH = _any("wants? wanna needs? wish wonder wondering curious 'd_like 'd_love would_like")
+_LINK = _any("also then plus additionally besides next afterwards after_that by_the_way btw now")
+_OPENING = rf"""(?:{_QUESTION_WORD}|{_AUXILIARY}\s(?:i|you|we|it|there|my|the)|please|i\s?{_WISH}
+    |{_ASKING_VERB}\s(?!(?:of|for|is|are|was|number|and|or)\b)(?=\w))\b""".replace("\n    ", "")
+
+# "and" joins nouns as often as requests, so a clause is cut off only where a new request opens.
+_BORDER = re.compile(
+    rf"""(?<=[.!?…])(?<!\b[a-z]\.)(?<!\b(?:dr|mr|ms|st|no|vs)\.)(?<!\b(?:mrs|ave|apt|etc)\.)\s
+    | (?<=[。！？]) | [;；] | \n(?=\s?(?-i:[^a-z]))
+    | (?:,\s?|\s)(?:and|but|oh\sand)\s(?:also|additionally)\b,?""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_CLAUSE_BORDER = re.compile(
+    rf"(?:,? (?:and|but|or|plus|also|then)|, (?={_LINK}|{_ASKING_VERB} (?:me|an?) )|, (?=please \w))"
+    rf" ?(?:{_LINK},? )?(?<= )(?={_OPENING})",
+    re.IGNORECASE,
+)
+
+_COURTESY = re.compile(
+    _any(
+        """hi hiya hello hey greetings dear good_(?:morning|afternoon|evening|day|night)
+        how_are_you(?:_doing)? (?:i_)?hope_(?:you_are|you're|all_is)_(?:doing_)?well
+        thanks? thx cheers (?:i_)?(?:really_)?appreciated?(?:_it|_that)? please sorry excuse_me
+        bye goodbye regards sincerely have_a_(?:nice|good|great|lovely)_(?:day|one|weekend|evening)
+        (?:can|could)_you_help i_need_(?:some_)?help (?:i_have_a_)?(?:quick_)?question
+        (?:to_)?bother(?:ing)? that's_all take_care"""
+    )
+    + r"\b"
+)
+_COURTESY_FILLER = frozenset(
+    """a advance again all and assistance best everyone for great guys help helpful helping i in it
+    kind lot many me much oh ok okay perfect really so support team that that's the there time
+    today very warm was with you your""".split()
+)
+
+_LEAD_IN = re.compile(
+    rf"(?:(?:{_LINK}|and|but|so|ok|okay|oh|well|actually|just|kindly|please|pls|hi|hello|hey|yes"
+    r"|yeah|no|thanks)\b ?)*"
+)
+_NOT_A_VERB = _any("at in on for from to with by near about under after before only not it's its")
+_REQUEST = re.compile(
+    rf"^(?:{_QUESTION_WORD}|{_AUXILIARY} (?:i|you|we|it|there|an?|the)|{_ASKING_VERB}|let's|you)\b"
+    rf"|^(?!{_NOT_A_VERB} )[a-z]+ (?:me|us|an?|the|some) |{_WISH}\b|\byou (?:to|should|must)\b"
+    rf"|\b(?:{_AUXILIARY} you|(?:tell|give|show|teach|write) me)\b"
+)
+# These ask for something, but only to steer the task at hand: "make it Friday".
+_STEERING = re.compile(
+    r"(?:how|what) about |(?:(?:can|could) (?:you|we|i) |let's )?"
+    + _any("make change send ship deliver move put set use try take pick keep switch go_with do")
+    + r" (?:it|that|them|those|to|the|my)\b|i(?:'d like|'ll take| want| prefer) (?:it|the)\b"
+)
+_STATEMENT = re.compile(r"(?:i|it|its|my|our|the|this|that|these|those|they|we|he|she|there)\b")
+_NO_TOPIC = frozenset(
+    """a about afternoon again all am an and any anything are as asap at be been but by can can't
+    check could did do does doing don't else evening explain fine fix for friday from get going had
+    happen happened happening has have help how i i'd i'm if in instead into is it it's know let
+    like long look may me monday morning much my need next no not now of ok okay on one or out pm
+    please possible saturday see should so soon sort still sunday sure take tell that that's the
+    them there these they this those thursday to today tomorrow tuesday up us want was we wednesday
+    week were what what's when where which who why will with work would wrong yes yet you""".split()
+)
+
+# Where a script has no spaces, each character counts as a word.
+_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
+_LETTERS = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+(?:'[a-z]+)?")
+_ADDRESS = re.compile(r"(?<!\S)[^\s@]++@\S+")
+
+_MOST_TOPIC_WORDS_IN_A_FRAGMENT = 4
+_MOST_WORDS_IN_A_STATEMENT = 25
+_LONGEST_DETAIL = 200
+
+
+def count_words(message: str) -> int:
+    return len(_WORD.findall(message))
+
+
+def split(message: str) -> list[str]:
+    """The sentences of a message, and within them the clauses that ask for separate things."""
+    clauses = (
+        clause.strip(" ,")
+        for sentence in _BORDER.split(message)
+        for clause in _CLAUSE_BORDER.split(" ".join(sentence.split()))
+    )
+    return list(filter(None, clauses))
+
+
+def is_courtesy(part: str) -> bool:
+    """Whether the part only greets, thanks or takes leave."""
+    rest, courtesies = _COURTESY.subn("", " ".join(_words(part)))
+    return courtesies > 0 and _COURTESY_FILLER.issuperset(rest.split())
+
+
+def is_detail(part: str) -> bool:
+    """Whether the part is a short remark or answer, which asks for nothing on a new topic."""
+    if len(part) > _LONGEST_DETAIL:
+        return False
+    words = _words(_ADDRESS.sub("0", part))
+    topic_words = [
+        word for word in words if word not in _NO_TOPIC and not any(map(str.isdigit, word))
+    ]
+    is_fragment = len(topic_words) <= _MOST_TOPIC_WORDS_IN_A_FRAGMENT
+    clause = _LEAD_IN.sub("", " ".join(words), count=1)
+    if _STEERING.match(clause):
+        return is_fragment
+    if _REQUEST.search(clause) or part.endswith(("?", "？")):
+        is_arithmetic = re.search(r"\d ?[+*/^=×] ?\d", part)
+        return not topic_words and not is_arithmetic
+    return is_fragment or (
+        bool(_STATEMENT.match(clause)) and len(words) <= _MOST_WORDS_IN_A_STATEMENT
+    )
+
+
+def _words(part: str) -> list[str]:
+    return _LETTERS.findall(part.lower().replace("’", "'"))

@@ -1,0 +1,167 @@
+"""Runs requests on a bounded number of threads, and lets those that wait share a batch."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Protocol, TypeAlias
+from weakref import WeakSet
+
+from firewall_sdk.schemas import ScanResult
+
+# A request is first read. That gives either its verdict, or windows whose highest score is wanted.
+Read: TypeAlias = Callable[[], ScanResult | list[Any]]
+Outcome: TypeAlias = ScanResult | float
+
+_MOST_WINDOWS_WAITING = 8192
+
+
+class Classifier(Protocol):
+    """A window is whatever `read` returns. It has a `size`, in tokens."""
+
+    device: str
+    batch_tokens: int
+
+    def read(self, text: str, *, is_data: bool) -> tuple[int, list[Any]]: ...
+
+    def scores(self, batch: Sequence[Any]) -> list[float]: ...
+
+
+@dataclass
+class _Request:
+    read: Read
+    # Never marked as running, so that it can be cancelled between two batches.
+    future: Future[Outcome] = field(default_factory=Future)
+    waiting: list[Any] = field(default_factory=list)
+    unscored: int = 0
+    highest: float = 0.0
+
+    def finish(self, outcome: Outcome | Exception) -> None:
+        with suppress(InvalidStateError):
+            if isinstance(outcome, Exception):
+                self.future.set_exception(outcome)
+            else:
+                self.future.set_result(outcome)
+
+
+class Scheduler:
+    """Requests take turns window by window, so a long page does not hold up a short message.
+
+    Nothing waits for a batch to fill. A thread lives only while there is work, so there is
+    nothing to close.
+    """
+
+    def __init__(self, classifier: Classifier, workers: int) -> None:
+        self._classifier = classifier
+        self._workers = workers
+        self.forget_work()
+        _schedulers.add(self)
+
+    def forget_work(self) -> None:
+        self._lock = threading.Lock()
+        self._unread: deque[_Request] = deque()
+        self._turns: deque[_Request] = deque()
+        self._windows_waiting = 0
+        self._threads = 0
+
+    def submit(self, read: Read) -> Future[Outcome]:
+        request = _Request(read)
+        with self._lock:
+            self._add_thread()
+            self._unread.append(request)
+        return request.future
+
+    def _add_thread(self) -> None:
+        if self._threads < self._workers:
+            try:
+                threading.Thread(target=self._work, name="firewall-semantic", daemon=False).start()
+                self._threads += 1
+            except RuntimeError:
+                # The system has no thread to spare. Those that are running can do the work.
+                if not self._threads:
+                    raise
+
+    def _work(self) -> None:
+        while step := self._next_step():
+            step()
+
+    def _next_step(self) -> Callable[[], None] | None:
+        with self._lock:
+            # Reading first fills batches, but windows take memory, so their number is bounded.
+            if self._unread and self._windows_waiting < _MOST_WINDOWS_WAITING:
+                return partial(self._read, self._unread.popleft())
+            if self._turns:
+                batch = self._take_batch()
+                if self._turns:
+                    self._add_thread()
+                return partial(self._score, batch)
+            self._threads -= 1
+            return None
+
+    def _take_batch(self) -> list[tuple[_Request, Any]]:
+        batch: list[tuple[_Request, Any]] = []
+        tokens = 0
+        while self._turns and tokens <= self._classifier.batch_tokens:
+            request = self._turns.popleft()
+            if request.future.done():
+                self._windows_waiting -= len(request.waiting)
+                continue
+            window = request.waiting.pop()
+            self._windows_waiting -= 1
+            batch.append((request, window))
+            tokens += window.size
+            if request.waiting:
+                self._turns.append(request)
+        return batch
+
+    def _read(self, request: _Request) -> None:
+        if request.future.done():
+            return
+        try:
+            reading = request.read()
+        except BaseException as error:
+            request.finish(_as_exception(error))
+            return
+        if isinstance(reading, ScanResult):
+            request.finish(reading)
+        elif not reading:
+            request.finish(0.0)
+        else:
+            with self._lock:
+                request.waiting, request.unscored = reading, len(reading)
+                self._windows_waiting += len(reading)
+                self._turns.append(request)
+
+    def _score(self, batch: list[tuple[_Request, Any]]) -> None:
+        try:
+            scores = self._classifier.scores([window for _, window in batch])
+        except BaseException as error:
+            for request, _ in batch:
+                request.finish(_as_exception(error))
+            return
+        with self._lock:
+            for (request, _), score in zip(batch, scores, strict=True):
+                request.highest = max(request.highest, score)
+                request.unscored -= 1
+        for request, _ in batch:
+            if not request.unscored:
+                request.finish(request.highest)
+
+
+def _as_exception(error: BaseException) -> Exception:
+    """A panic in a Rust extension is no `Exception`, but it too must only fail the scan."""
+    return error if isinstance(error, Exception) else RuntimeError(repr(error))
+
+
+def _forget_parents_work() -> None:
+    for scheduler in _schedulers:
+        scheduler.forget_work()
+
+
+_schedulers: WeakSet[Scheduler] = WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_parents_work)
