@@ -1,0 +1,1 @@
+"""Runnable examples. Start them from the root of the repository."""

@@ -1,0 +1,1 @@
+"""A shop's support agent, wired with the checkpoint functions and trace policies."""

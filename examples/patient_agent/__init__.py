@@ -1,0 +1,1 @@
+"""A clinic's chat agent, wired with `Firewall`. The role decides which tools it may use."""
