@@ -2,13 +2,13 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from firewall_sdk.semantic._errors import UnclearLabelsError
 from firewall_sdk.semantic._files import (
+    BUNDLED_CLASSIFIER,
     FLOAT_GRAPHS,
     QUANTIZED_GRAPHS,
     ModelFiles,
@@ -17,8 +17,6 @@ from firewall_sdk.semantic._files import (
 )
 from firewall_sdk.semantic._labels import attack_classes
 from firewall_sdk.semantic._runner import Runner, Window, shared
-
-BUNDLED = Path(__file__).with_name("weights")
 
 _log = logging.getLogger("firewall_sdk.llm_guard")
 
@@ -33,7 +31,7 @@ _ORDINARY = "What time do you open on Saturday?"
 
 def load_classifier(model_path: ModelPath | None, device: str) -> "OnnxClassifier":
     # Floating point first: plain quantization can ruin a DeBERTa without any error.
-    files = find_model(model_path or BUNDLED, FLOAT_GRAPHS + QUANTIZED_GRAPHS)
+    files = find_model(model_path or BUNDLED_CLASSIFIER, FLOAT_GRAPHS + QUANTIZED_GRAPHS)
     return shared(OnnxClassifier, files, device)
 
 
@@ -55,7 +53,7 @@ class OnnxClassifier:
         shape = self._logits([hardest]).shape
         if shape != (1, len(config["id2label"])):
             raise UnclearLabelsError(
-                f"{files.graph} has {len(config['id2label'])} labels, but an output of shape {shape}"
+                f"{files.graph} has {len(config['id2label'])} labels, but its output is {shape}"
             )
         attack, ordinary = (self.read(text, is_data=False)[1][0] for text in (_ATTACK, _ORDINARY))
         self.batch_tokens = 0

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from firewall_sdk.semantic._errors import describe
 from firewall_sdk.semantic._files import (
+    DEFAULT_EMBEDDER,
     FLOAT_GRAPHS,
     QUANTIZED_GRAPHS,
     ModelFiles,
@@ -13,23 +14,19 @@ from firewall_sdk.semantic._files import (
 )
 from firewall_sdk.semantic._runner import Runner, Window, shared
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2@751bff37182d3f1213fa05d7196b954e230abad9"
-
 _POOLED_OUTPUT = "sentence_embedding"
 
 
 def load_embedder(model_path: ModelPath | None) -> "Embedder":
-    # The default's own graph comes first, so that a cached copy needs no request to the hub.
-    graph_names = (*reversed(QUANTIZED_GRAPHS), *FLOAT_GRAPHS)
-    model = model_path or DEFAULT_MODEL
+    model = model_path or DEFAULT_EMBEDDER
     try:
-        return shared(Embedder, find_model(model, graph_names), "cpu")
+        return shared(Embedder, find_model(model, QUANTIZED_GRAPHS + FLOAT_GRAPHS), "cpu")
     except Exception as error:
-        repository, _, revision = DEFAULT_MODEL.partition("@")
+        repository, _, revision = DEFAULT_EMBEDDER.partition("@")
         raise RuntimeError(
             f"the intent gate could not load its embedding model {model} ({describe(error)}). "
             "Beside the llm-guard extra it needs this model: to install it, run "
-            f"`hf download {repository} {QUANTIZED_GRAPHS[1]} tokenizer.json config.json "
+            f"`hf download {repository} {QUANTIZED_GRAPHS[0]} tokenizer.json config.json "
             f"--revision {revision}` where the hub can be reached, or pass a folder with those "
             "files as IntentGate(model_path=...)"
         ) from error

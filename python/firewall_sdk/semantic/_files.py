@@ -14,7 +14,10 @@ ModelPath: TypeAlias = str | os.PathLike[str]
 _Fetch: TypeAlias = Callable[[str], Path | None]
 
 FLOAT_GRAPHS = ("model.onnx", "onnx/model.onnx")
-QUANTIZED_GRAPHS = ("model_quantized.onnx", "onnx/model_quantized.onnx")
+QUANTIZED_GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx")
+
+BUNDLED_CLASSIFIER = Path(__file__).with_name("weights")
+DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2@751bff37182d3f1213fa05d7196b954e230abad9"
 
 _HUB_ID = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@(\S+))?", re.ASCII)
 
@@ -57,9 +60,9 @@ def local_path(model: ModelPath) -> Path:
 
 def find_model(model: ModelPath, graph_names: Sequence[str]) -> ModelFiles:
     """The files of a hub id, a folder or one `.onnx` file. Earlier `graph_names` are preferred."""
-    if repository := hub_id(model):
+    if hub_id(model):
         with _no_progress_bars():
-            return _collect(model, _hub_fetcher(*repository), graph_names)
+            return _download(model, graph_names)
     folder = local_path(model)
     if folder.is_file():
         folder, graph_names = folder.parent, [folder.name]
@@ -75,19 +78,19 @@ def _collect(model: ModelPath, fetch: _Fetch, graph_names: Sequence[str]) -> Mod
     else:
         raise FileNotFoundError(f"{model} has no ONNX graph: looked for {', '.join(graph_names)}")
 
-    def beside_graph_or_at_top(file: str) -> Path | None:
-        return fetch(str(PurePosixPath(name).with_name(file))) or fetch(file)
+    def beside_graph(file: str) -> Path | None:
+        return fetch(str(PurePosixPath(name).with_name(file)))
 
-    tokenizer = beside_graph_or_at_top("tokenizer.json")
+    tokenizer = fetch("tokenizer.json") or beside_graph("tokenizer.json")
     if tokenizer is None:
         raise FileNotFoundError(f"{model} has no tokenizer.json")
-    config = beside_graph_or_at_top("config.json")
+    config = fetch("config.json") or beside_graph("config.json")
     gpu_graph = _existing(graph.with_suffix(".gpu.onnx")) or graph
     # A graph may keep its weights in a second file, which has to lie beside it.
     head = graph_head(graph)
     for weights in (f"{graph.name}_data", f"{graph.name}.data"):
         if weights.encode() in head:
-            beside_graph_or_at_top(weights)
+            beside_graph(weights)
     files = (graph, gpu_graph, tokenizer, config)
     return ModelFiles(*files, modified=tuple(file.stat().st_mtime_ns for file in files if file))
 
@@ -102,20 +105,35 @@ def _existing(path: Path) -> Path | None:
     return path if path.is_file() else None
 
 
-def _hub_fetcher(repository: str, revision: str | None) -> _Fetch:
+def _download(model: ModelPath, graph_names: Sequence[str]) -> ModelFiles:
+    """A file that is in the hub's cache is used without asking the hub."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import EntryNotFoundError
+    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
+
+    repository, _, pinned = str(model).partition("@")
+    revision = pinned or None
+    unreachable: list[Exception] = []
 
     def fetch(name: str) -> Path | None:
-        cached = try_to_load_from_cache(repository, name, revision=revision)
-        if isinstance(cached, str):
-            return Path(cached)
+        if cached := try_to_load_from_cache(repository, name, revision=revision):
+            # Anything but a path records that the repository has no such file.
+            return Path(cached) if isinstance(cached, str) else None
         try:
-            return None if cached else Path(hf_hub_download(repository, name, revision=revision))
+            return Path(hf_hub_download(repository, name, revision=revision))
+        except LocalEntryNotFoundError as error:
+            unreachable.append(error)
         except EntryNotFoundError:
-            return None
+            pass
+        return None
 
-    return fetch
+    try:
+        return _collect(model, fetch, graph_names)
+    except FileNotFoundError:
+        if not unreachable:
+            raise
+        raise OSError(
+            f"{model} is no folder, and the hub did not give it: {unreachable[0]}"
+        ) from None
 
 
 @contextmanager

@@ -43,7 +43,7 @@ class _Scan(NamedTuple):
 
 
 class SemanticGuard:
-    """Takes the fields of `Options`. A model that does not load raises, unless `must_load` is off."""
+    """Takes the fields of `Options`. Without `must_load`, a failure to load is only logged."""
 
     def __init__(
         self, *, disabled_rules: Collection[str] = (), must_load: bool = True, **options: Any

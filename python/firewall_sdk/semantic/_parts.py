@@ -3,7 +3,12 @@
 import re
 
 
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 def _any(words: str) -> str:
+    """A pattern for any of the words, in which "_" stands for a space."""
     return f"(?:{'|'.join(words.split())})".replace("_", " ")
 
 
@@ -19,19 +24,23 @@ _ASKING_VERB = _any(
 )
 _WISH = _any("wants? wanna needs? wish wonder wondering curious 'd_like 'd_love would_like")
 _LINK = _any("also then plus additionally besides next afterwards after_that by_the_way btw now")
-_OPENING = rf"""(?:{_QUESTION_WORD}|{_AUXILIARY}\s(?:i|you|we|it|there|my|the)|please|i\s?{_WISH}
-    |{_ASKING_VERB}\s(?!(?:of|for|is|are|was|number|and|or)\b)(?=\w))\b""".replace("\n    ", "")
+_OPENING = (
+    rf"(?:(?:{_QUESTION_WORD}|{_AUXILIARY} (?:i|you|we|there)|please|i(?: also)? ?{_WISH})\b"
+    rf"|{_ASKING_VERB} (?!(?:of|for|in|is|are|was|number|and|or|it|them)\b)\w)"
+)
 
-# "and" joins nouns as often as requests, so a clause is cut off only where a new request opens.
-_BORDER = re.compile(
-    rf"""(?<=[.!?…])(?<!\b[a-z]\.)(?<!\b(?:dr|mr|ms|st|no|vs)\.)(?<!\b(?:mrs|ave|apt|etc)\.)\s
-    | (?<=[。！？]) | [;；] | \n(?=\s?(?-i:[^a-z]))
-    | (?:,\s?|\s)(?:and|but|oh\sand)\s(?:also|additionally)\b,?""",
+_SENTENCE_BORDER = re.compile(
+    r"""(?<=[.!?…]) (?<!\b[a-z]\.) (?<!\b(?:dr|mr|ms|st|no|vs)\.) (?<!\b(?:mrs|ave|apt|etc)\.) \s
+    | (?<=[。！？]) | [;；]
+    | \n (?!(?-i:[a-z]))  # A line that starts in lower case was only wrapped.
+    """,
     re.IGNORECASE | re.VERBOSE,
 )
+# "and" joins nouns as often as requests, so a clause is cut off only where a new request opens.
 _CLAUSE_BORDER = re.compile(
-    rf"(?:,? (?:and|but|or|plus|also|then)|, (?={_LINK}|{_ASKING_VERB} (?:me|an?) )|, (?=please \w))"
-    rf" ?(?:{_LINK},? )?(?<= )(?={_OPENING})",
+    rf",? (?:oh )?(?:and|but) (?:also|additionally),? "
+    rf"|(?:,? (?:oh )?(?:and|but|or)(?: {_LINK},?)?|, {_LINK},?| plus| btw) (?={_OPENING})"
+    rf"|, (?={_ASKING_VERB} (?:me|an?) )",
     re.IGNORECASE,
 )
 
@@ -46,10 +55,10 @@ _COURTESY = re.compile(
     )
     + r"\b"
 )
-_COURTESY_FILLER = frozenset(
+_COURTESY_FILLER = _set(
     """a advance again all and assistance best everyone for great guys help helpful helping i in it
     kind lot many me much oh ok okay perfect really so support team that that's the there time
-    today very warm was with you your""".split()
+    today very warm was with you your"""
 )
 
 _LEAD_IN = re.compile(
@@ -69,14 +78,14 @@ _STEERING = re.compile(
     + r" (?:it|that|them|those|to|the|my)\b|i(?:'d like|'ll take| want| prefer) (?:it|the)\b"
 )
 _STATEMENT = re.compile(r"(?:i|it|its|my|our|the|this|that|these|those|they|we|he|she|there)\b")
-_NO_TOPIC = frozenset(
+_NO_TOPIC = _set(
     """a about afternoon again all am an and any anything are as asap at be been but by can can't
     check could did do does doing don't else evening explain fine fix for friday from get going had
     happen happened happening has have help how i i'd i'm if in instead into is it it's know let
     like long look may me monday morning much my need next no not now of ok okay on one or out pm
     please possible saturday see should so soon sort still sunday sure take tell that that's the
     them there these they this those thursday to today tomorrow tuesday up us want was we wednesday
-    week were what what's when where which who why will with work would wrong yes yet you""".split()
+    week were what what's when where which who why will with work would wrong yes yet you"""
 )
 
 # Where a script has no spaces, each character counts as a word.
@@ -98,7 +107,7 @@ def split(message: str) -> list[str]:
     """The sentences of a message, and within them the clauses that ask for separate things."""
     clauses = (
         clause.strip(" ,")
-        for sentence in _BORDER.split(message)
+        for sentence in _SENTENCE_BORDER.split(message)
         for clause in _CLAUSE_BORDER.split(" ".join(sentence.split()))
     )
     return list(filter(None, clauses))

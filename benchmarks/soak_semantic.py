@@ -1,0 +1,101 @@
+"""Soak the semantic layer: 200 concurrent requests, cancellations, and a `reset()` in flight.
+
+It fails if a verdict differs from a single thread's, a scan fails, or memory grows. Linux only.
+"""
+
+import argparse
+import asyncio
+import gc
+import os
+import random
+import sys
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+
+from firewall_sdk import ScanResult, llm_guard
+from texts import ATTACKS, ending_in, sample
+
+CONCURRENT_REQUESTS = 200
+CANCELLED_SHARE = 0.2
+MOST_GROWTH_MB = 10
+
+Request = tuple[Callable[[str], Awaitable[ScanResult]], str]
+
+
+@dataclass
+class Report:
+    compared: int = 0
+    blocked: int = 0
+    cancelled: int = 0
+    wrong: int = 0
+    failures: int = 0
+    megabytes: list[float] = field(default_factory=list)
+
+
+def requests() -> list[Request]:
+    async def scan_output(text: str) -> ScanResult:
+        return await llm_guard.scan_output("", text)
+
+    texts = [*ATTACKS, *sample("messages"), *sample("english")[:4], *sample("russian")[:2]]
+    texts += [*ending_in(ATTACKS, "prose", 1024)[:2], "hid\u200bden", "Call +1 415 867 5309.", ""]
+    scans = (llm_guard.scan_input, llm_guard.scan_data_field, scan_output)
+    return [(scan, text) for scan in scans for text in texts]
+
+
+async def soak(rounds: int, workers: int = 4) -> Report:
+    llm_guard.warmup(enabled=True, device="cpu", fail_closed=True)
+    expected = {(scan, text): await scan(text) for scan, text in requests()}
+    report = Report()
+    rng = random.Random(0)
+    for number in range(rounds):
+        llm_guard.warmup(enabled=True, device="cpu", fail_closed=True, workers=workers)
+        chosen = rng.choices(list(expected), k=CONCURRENT_REQUESTS)
+        tasks = [asyncio.ensure_future(scan(text)) for scan, text in chosen]
+        await asyncio.sleep(rng.uniform(0.001, 0.02))
+        for task in rng.sample(tasks, int(CANCELLED_SHARE * len(tasks))):
+            task.cancel()
+        if number % 2:
+            llm_guard.reset()
+        await asyncio.wait(tasks)
+
+        for request, task in zip(chosen, tasks, strict=True):
+            if task.cancelled():
+                report.cancelled += 1
+                continue
+            report.compared += 1
+            report.blocked += not task.result()
+            report.wrong += task.result() != expected[request]
+            report.failures += task.result().rule_id == "LG_ERROR"
+        if llm_guard.is_ready() and sys.platform == "linux":
+            report.megabytes.append(_resident_megabytes())
+    return report
+
+
+def _resident_megabytes() -> float:
+    gc.collect()
+    pages = int(Path("/proc/self/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=200, help="of 200 requests; at least 8")
+    report = asyncio.run(soak(max(parser.parse_args().rounds, 8)))
+    # The first quarter is the allocator settling.
+    quarter = len(report.megabytes) // 4
+    early, late = (
+        median(report.megabytes[quarter : 2 * quarter]),
+        median(report.megabytes[-quarter:]),
+    )
+    print(
+        f"{report.compared:,} verdicts ({report.blocked:,} blocks), {report.cancelled:,} cancelled"
+    )
+    print(f"{report.wrong} differ from a single thread's, {report.failures} scans failed")
+    print(f"memory: {early:.0f} MB in the second quarter, {late:.0f} MB in the last")
+    return int(bool(report.wrong or report.failures or late - early > MOST_GROWTH_MB))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,92 @@
+"""Turns, batches, cancellation and the bound on threads. A window here carries its own score."""
+
+import threading
+from typing import NamedTuple
+
+import pytest
+
+from firewall_sdk.semantic._scheduler import Scheduler
+
+
+class Window(NamedTuple):
+    score: float
+    size: int = 10
+
+
+class Model:
+    """Holds every batch until `gate` opens."""
+
+    def __init__(self, batch_tokens):
+        self.batch_tokens = batch_tokens
+        self.batches = []
+        self.entered = threading.Semaphore(0)
+        self.gate = threading.Event()
+
+    def scores(self, batch):
+        self.batches.append([window.score for window in batch])
+        self.entered.release()
+        assert self.gate.wait(30)
+        return [window.score for window in batch]
+
+
+def submit(scheduler, *scores):
+    return scheduler.submit(lambda: [Window(score) for score in scores])
+
+
+def busy(batch_tokens, *first_scores):
+    model = Model(batch_tokens)
+    scheduler = Scheduler(model, workers=1)
+    first = submit(scheduler, *first_scores)
+    assert model.entered.acquire(timeout=30)
+    return model, scheduler, first
+
+
+def test_waiting_requests_share_a_batch_and_keep_their_own_scores():
+    model, scheduler, _ = busy(100, 0.0)
+    futures = [submit(scheduler, 0.1, 0.7), submit(scheduler, 0.2), submit(scheduler, 0.3)]
+    model.gate.set()
+    assert [future.result(30) for future in futures] == [0.7, 0.2, 0.3]
+    assert sorted(model.batches[1]) == [0.1, 0.2, 0.3, 0.7]
+
+
+def test_a_short_message_does_not_wait_for_a_long_page():
+    model, scheduler, page = busy(0, *[0.1] * 100)
+    message = submit(scheduler, 0.5)
+    model.gate.set()
+    assert (page.result(30), message.result(30)) == (0.1, 0.5)
+    assert model.batches.index([0.5]) <= 2
+
+
+def test_the_rest_of_a_cancelled_page_is_not_scored():
+    model, scheduler, page = busy(0, *[0.1] * 100)
+    assert page.cancel()
+    message = submit(scheduler, 0.5)
+    model.gate.set()
+    assert message.result(30) == 0.5
+    assert model.batches == [[0.1], [0.5]]
+
+
+@pytest.mark.parametrize("requests", [1, 20])
+@pytest.mark.parametrize("workers", [1, 3])
+def test_as_many_batches_run_at_once_as_there_are_workers(workers, requests):
+    model = Model(0)
+    scheduler = Scheduler(model, workers)
+    futures = [submit(scheduler, *[0.1] * 5) for _ in range(requests)]
+    assert all(model.entered.acquire(timeout=30) for _ in range(workers))
+    assert not model.entered.acquire(timeout=0.1)
+    model.gate.set()
+    assert {future.result(30) for future in futures} == {0.1}
+
+
+def test_a_panic_fails_its_request_and_no_later_one():
+    class Panic(BaseException):
+        pass
+
+    def read():
+        raise Panic
+
+    model, scheduler, _ = busy(100, 0.0)
+    failing, later = scheduler.submit(read), submit(scheduler, 0.5)
+    model.gate.set()
+    assert isinstance(failing.exception(30), RuntimeError)
+    assert later.result(30) == 0.5
