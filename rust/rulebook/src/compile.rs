@@ -1,9 +1,12 @@
 //! Adds rule files to a catalog.
 
+use std::path::Path;
+use std::{fs, io};
+
 use rustc_hash::FxHashMap;
 
 use crate::anchors::Analysis;
-use crate::catalog::{Catalog, Need, Pattern, Rule, Side, Signal, Trigger};
+use crate::catalog::{Catalog, Need, Pattern, Place, Rule, Side, Signal, Trigger};
 use crate::cues;
 use crate::format::{Document, Entry, StatedTrigger};
 use crate::syntax::{Source, Spacing, expand};
@@ -18,6 +21,23 @@ pub struct RuleFile {
     pub name: String,
     /// TOML.
     pub text: String,
+}
+
+impl RuleFile {
+    /// The `.toml` files of a folder, in the order of their names.
+    pub fn read_folder(folder: &Path) -> io::Result<Vec<Self>> {
+        let mut files = Vec::new();
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if name.ends_with(".toml") {
+                let text = fs::read_to_string(entry.path())?;
+                files.push(Self { name, text });
+            }
+        }
+        files.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(files)
+    }
 }
 
 /// The evidence that a signal carries, for the engine to replay.
@@ -164,6 +184,8 @@ impl<'a> Builder<'a> {
         };
 
         let signal = self.catalog.signals.len() as u32;
+        // Only `redact` runs these, and their literals would slow every checkpoint.
+        let personal = entry.checkpoints == [Place::Personal];
         for (key, all) in [("phrases", &entry.phrases), ("patterns", &entry.patterns)] {
             for (n, written) in all.iter().enumerate() {
                 let (source, hir) = parse(key, n, written)?;
@@ -173,6 +195,7 @@ impl<'a> Builder<'a> {
                 };
                 let trigger = match entry.trigger {
                     Some(StatedTrigger::LongToken) => Trigger::LongToken,
+                    None if personal => Trigger::Always,
                     None => self.trigger(analysis, &hir),
                 };
                 self.catalog.patterns.push(Pattern {

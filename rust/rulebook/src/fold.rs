@@ -2,8 +2,6 @@
 //!
 //! Each character folds by itself, so a text folds alike however it is cut. ASCII stays as it is.
 
-use std::ops::Range;
-
 use once_cell::race::OnceBox;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
@@ -194,12 +192,9 @@ pub fn fold(text: &str) -> String {
     fold_into(text, &mut Vec::new()).0.to_owned()
 }
 
-/// The other way to read a text with oddities: invisible characters part words, and Korean
-/// syllables are whole.
-pub fn reread(text: &str) -> String {
-    let spaced = |c| if is_invisible(c) { ' ' } else { c };
-    let visible = text.chars().filter(|&c| !is_stacking_mark(c));
-    visible.map(spaced).stream_safe().nfc().collect()
+/// Puts Korean syllables together from their parts, which folding cannot do letter by letter.
+pub fn compose(jamo: &str) -> String {
+    jamo.nfc().collect()
 }
 
 /// Carries offsets of the folded view back into the text. It walks from where it last stood,
@@ -222,17 +217,16 @@ impl<'a> Unfolder<'a> {
         }
     }
 
-    /// The characters that fold to the span, with the accents of the last.
-    pub fn span(&mut self, folded: Range<usize>) -> Range<usize> {
-        let start = self.floor(folded.start);
-        let mut end = self.floor(folded.end.max(folded.start + 1) - 1);
-        if !folded.is_empty() {
-            let mut rest = self.text[end..].chars();
-            end += rest.next().map_or(0, char::len_utf8);
-            let accents = rest.take_while(|&c| is_stacking_mark(c) || is_optional_mark(c));
-            end += accents.map(char::len_utf8).sum::<usize>();
-        }
-        start..end
+    /// Where the character ends, with its accents, that folds to the byte before this offset.
+    pub fn ceiling(&mut self, folded: usize) -> usize {
+        let Some(last) = folded.checked_sub(1) else {
+            return 0;
+        };
+        let start = self.floor(last);
+        let mut rest = self.text[start..].chars();
+        let letter = rest.next().map_or(0, char::len_utf8);
+        let accents = rest.take_while(|&c| is_stacking_mark(c) || is_optional_mark(c));
+        start + letter + accents.take(32).map(char::len_utf8).sum::<usize>()
     }
 
     /// Where the character begins that folds to the byte at this offset.
@@ -300,8 +294,8 @@ mod tests {
         let text = "\u{200b}ｏｎｅ ﬁve\u{301}\u{200b} 😀";
         assert_eq!(fold(text), "one five 😀");
         let mut unfolder = Unfolder::new(text);
-        assert_eq!(&text[unfolder.span(5..8)], "ﬁve\u{301}");
-        assert_eq!(&text[unfolder.span(0..3)], "ｏｎｅ");
-        assert_eq!(&text[unfolder.span(9..13)], "😀");
+        assert_eq!(&text[unfolder.floor(5)..unfolder.ceiling(8)], "ﬁve\u{301}");
+        assert_eq!(&text[unfolder.floor(0)..unfolder.ceiling(3)], "ｏｎｅ");
+        assert_eq!(&text[unfolder.floor(9)..unfolder.ceiling(13)], "😀");
     }
 }

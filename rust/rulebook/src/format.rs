@@ -65,7 +65,7 @@ pub struct Entry {
     pub id: String,
     pub name: String,
     pub signal: String,
-    checkpoints: Vec<Place>,
+    pub checkpoints: Vec<Place>,
     weight: Option<Weight>,
     pub phrases: Vec<String>,
     pub patterns: Vec<String>,

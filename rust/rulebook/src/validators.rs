@@ -29,13 +29,13 @@ pub enum Validator {
     Jwt,
     /// A payment card number: a known network, its length, and the Luhn checksum.
     Card,
-    /// An IBAN: its country's length, and the mod-97 checksum.
+    /// An IBAN with a right mod-97 checksum.
     Iban,
     /// A US Social Security number in a range that can be issued.
     Ssn,
     /// A US bank routing number: a Federal Reserve prefix, and the ABA checksum.
     RoutingNumber,
-    /// A phone number of 8 to 15 digits, not all alike.
+    /// A phone number of 7 to 15 digits, not all alike.
     Phone,
     /// A Base58Check or Bech32 address with a right checksum, or an Ethereum address.
     CryptoAddress,

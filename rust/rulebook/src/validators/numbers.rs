@@ -1,13 +1,5 @@
 //! Numbers that identify a person or an account.
 
-/// Each country's code and the length of its IBANs.
-const IBAN_LENGTHS: &str = "\
-    AD24 AE23 AL28 AT20 AZ28 BA20 BE16 BG22 BH22 BI27 BR29 BY28 CH21 CR22 CY28 CZ24 DE22 DJ27 \
-    DK18 DO28 EE20 EG29 ES24 FI18 FK18 FO18 FR27 GB22 GE22 GI23 GL18 GR27 GT28 HN28 HR21 HU28 \
-    IE22 IL23 IQ23 IS26 IT27 JO30 KW30 KZ20 LB28 LC32 LI21 LT20 LU20 LV21 LY25 MC27 MD24 ME22 \
-    MK19 MN20 MR27 MT31 MU30 NI28 NL18 NO15 OM23 PK24 PL28 PS29 PT25 QA29 RO24 RS22 RU33 SA24 \
-    SC31 SD18 SE24 SI19 SK24 SM27 SO23 ST25 SV28 TL23 TN24 TR26 UA29 VA22 VG24 XK20 YE30";
-
 fn digits(value: &str) -> Vec<u32> {
     value.chars().filter_map(|c| c.to_digit(10)).collect()
 }
@@ -57,14 +49,11 @@ pub(super) fn is_iban(value: &str) -> bool {
     let Some((head, account)) = compact.split_at_checked(4) else {
         return false;
     };
-    let has_its_length = IBAN_LENGTHS
-        .split(' ')
-        .any(|entry| head.starts_with(&entry[..2]) && entry[2..].parse() == Ok(compact.len()));
     let remainder = account.chars().chain(head.chars()).try_fold(0, |rest, c| {
         let digit = c.to_digit(36)?;
         Some((rest * if digit < 10 { 10 } else { 100 } + digit) % 97)
     });
-    has_its_length && remainder == Some(1)
+    (15..=34).contains(&compact.len()) && remainder == Some(1)
 }
 
 pub(super) fn is_ssn(value: &str) -> bool {
@@ -89,5 +78,5 @@ pub(super) fn is_routing_number(value: &str) -> bool {
 
 pub(super) fn is_phone(value: &str) -> bool {
     let digits = digits(value);
-    (8..=15).contains(&digits.len()) && !all_alike(&digits[1..])
+    (7..=15).contains(&digits.len()) && !all_alike(&digits[1..])
 }

@@ -1,0 +1,23 @@
+//! Compiles the built-in rules, so that an import only has to load them.
+
+use std::error::Error;
+use std::path::PathBuf;
+use std::{env, fs};
+
+use firewall_hs::Database;
+use firewall_rulebook::RuleFile;
+use firewall_rulebook::catalog::Catalog;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=rules");
+    let mut catalog = Catalog::default();
+    catalog.add(&RuleFile::read_folder("rules".as_ref())?)?;
+    let database = match firewall_hs::library() {
+        Ok(_) => Database::compile(&catalog.literals)?.to_bytes()?,
+        Err(_) => Vec::new(),
+    };
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(out.join("catalog"), postcard::to_stdvec(&catalog)?)?;
+    fs::write(out.join("database"), database)?;
+    Ok(())
+}

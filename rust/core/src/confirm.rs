@@ -1,0 +1,195 @@
+//! Runs patterns in their windows, and drops the matches that context or a validator excuses.
+
+use firewall_rulebook::alphabet::is_separator;
+use firewall_rulebook::catalog::{BLOCKING_WEIGHT, Side};
+use firewall_rulebook::syntax::Spacing;
+use regex_automata::meta::Regex;
+use regex_automata::{Anchored, Input};
+
+use crate::Span;
+use crate::ids::RuleId;
+use crate::scan::{Hit, Overworked, Scan};
+use crate::skeleton::{Skeleton, join};
+use crate::triggers::Window;
+
+/// How many bytes from a match a veto looks.
+pub(crate) const VETO_REACH: usize = 80;
+/// What one match costs to judge, in the units of [`Scan::spend`].
+const ATTEMPT_COST: usize = 128;
+/// What each byte of it costs where a group has to be found.
+const CAPTURE_COST: usize = 8;
+/// A longer match is skipped whole when it is dropped, which keeps the work linear.
+const LONGEST_RETRIED: usize = 256;
+
+/// The confirmation of one folded text's windows.
+pub(crate) struct Confirmation<'a> {
+    text: &'a str,
+    spacing: Spacing,
+    phrases_only: bool,
+    /// Whether the first block of each rule is enough.
+    hurried: bool,
+    best: Option<RuleId>,
+    /// Where the allowed phrases are, once a match has asked.
+    allowed: Option<Vec<Span>>,
+}
+
+impl<'a> Confirmation<'a> {
+    pub fn new(text: &'a str, spacing: Spacing, phrases_only: bool, hurried: bool) -> Self {
+        Self {
+            text,
+            spacing,
+            phrases_only,
+            hurried,
+            best: None,
+            allowed: None,
+        }
+    }
+
+    pub fn run(
+        &mut self,
+        scan: &mut Scan,
+        skeleton: &Skeleton,
+        windows: &mut [Window],
+        hits: &mut Vec<Hit>,
+    ) -> Result<(), Overworked> {
+        windows.sort_unstable();
+        let mut spans = Vec::new();
+        for windows in windows.chunk_by(|a, b| a.pattern == b.pattern) {
+            spans.clear();
+            for window in windows {
+                // A phrase's edges take a byte each.
+                let wider = (window.start as usize).saturating_sub(2)..window.end as usize + 2;
+                join(&mut spans, skeleton.in_text(wider));
+            }
+            self.run_pattern(scan, windows[0].pattern, &spans, hits)?;
+        }
+        Ok(())
+    }
+
+    fn run_pattern(
+        &mut self,
+        scan: &mut Scan,
+        index: u32,
+        spans: &[Span],
+        hits: &mut Vec<Hit>,
+    ) -> Result<(), Overworked> {
+        let compiled = &*scan.rules.compiled;
+        let pattern = &compiled.catalog.patterns[index as usize];
+        let signal = &compiled.catalog.signals[pattern.signal as usize];
+        let (rule, is_phrase) = (compiled.rule_of(pattern.signal), pattern.source.is_phrase);
+        let weight = signal.weight(scan.places);
+        let decisive = self.hurried && weight == BLOCKING_WEIGHT;
+        let outranked = decisive && self.best.is_some_and(|best| best <= rule);
+        let unfit = self.phrases_only && !(is_phrase && rule.is_attack());
+        if outranked || unfit || !scan.wants(rule) {
+            return Ok(());
+        }
+        let regex = compiled.pattern(index, self.spacing).map_err(|_| Overworked)?;
+        for span in spans {
+            scan.spend(span.len())?;
+            let mut rest = span.clone();
+            while let Some(found) = regex.search(&Input::new(self.text).span(rest.clone())) {
+                scan.spend(ATTEMPT_COST)?;
+                let whole = found.range();
+                let shown = if is_phrase { trimmed(self.text, whole.clone()) } else { whole.clone() };
+                let mut value = shown.clone();
+                if regex.captures_len() > 1 {
+                    scan.spend(CAPTURE_COST * whole.len())?;
+                    value = self.value_group(regex, whole.clone()).unwrap_or(value);
+                }
+                let valid = signal.validator.is_none_or(|v| v.accepts(&self.text[value.clone()]));
+                if !valid || self.is_vetoed(scan, pattern.signal, &shown)? || self.is_allowed(scan, &value) {
+                    rest.start = self.retry_from(shown.start..whole.end);
+                    continue;
+                }
+                hits.push(Hit {
+                    rule,
+                    signal: Some(pattern.signal),
+                    weight,
+                    span: value.clone(),
+                });
+                if decisive {
+                    self.best = Some(rule);
+                    return Ok(());
+                }
+                // What follows the value, such as a full stop, may begin the next match.
+                rest.start = match whole.end - value.end {
+                    0..=8 => value.end.max(whole.start + 1),
+                    _ => whole.end,
+                };
+            }
+        }
+        Ok(())
+    }
+
+    fn value_group(&self, regex: &Regex, whole: Span) -> Option<Span> {
+        let mut slots = [None; 4];
+        regex.search_slots(&Input::new(self.text).span(whole).anchored(Anchored::Yes), &mut slots)?;
+        Some(slots[2]?.get()..slots[3]?.get())
+    }
+
+    /// After a dropped match: its second word, where a better one may begin.
+    fn retry_from(&self, dropped: Span) -> usize {
+        let mut chars = self.text[dropped.clone()].char_indices().skip(1);
+        match chars.find(|&(_, c)| is_separator(c)) {
+            Some((at, _)) if dropped.len() <= LONGEST_RETRIED => dropped.start + at,
+            _ => dropped.end,
+        }
+    }
+
+    fn is_vetoed(&self, scan: &mut Scan, signal: u32, span: &Span) -> Result<bool, Overworked> {
+        let compiled = &*scan.rules.compiled;
+        let text = self.text.as_bytes();
+        let from = span.start.saturating_sub(VETO_REACH);
+        let to = text.len().min(span.end + VETO_REACH);
+        for (n, (side, _)) in compiled.catalog.signals[signal as usize].vetoes.iter().enumerate() {
+            let input = match side {
+                Side::Before => Input::new(&text[..span.start]).range(from..),
+                Side::After => Input::new(&text[span.end..]).range(..to - span.end),
+                Side::Inside => Input::new(text).range(span.clone()),
+                Side::Near => Input::new(text).range(from..to),
+            };
+            scan.spend(input.get_span().len())?;
+            let veto = compiled.veto(signal, n, self.spacing).map_err(|_| Overworked)?;
+            if veto.is_match(input) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether the words of a match lie inside an allowed phrase.
+    pub fn is_allowed(&mut self, scan: &Scan, span: &Span) -> bool {
+        let Some(phrases) = &scan.rules.allowed_phrases else {
+            return false;
+        };
+        let text = self.text;
+        let allowed = self.allowed.get_or_insert_with(|| {
+            let (mut found, mut from) = (Vec::<Span>::new(), 0);
+            while let Some(phrase) = phrases.search(&Input::new(text).range(from..)) {
+                from = phrase.start() + 1;
+                if found.last().is_none_or(|last| last.end < phrase.end()) {
+                    found.push(phrase.range());
+                }
+            }
+            found
+        });
+        let words = trimmed_by(text, span.clone(), is_separator);
+        let begun = allowed.partition_point(|phrase| phrase.start <= words.start);
+        allowed[..begun].last().is_some_and(|phrase| words.end <= phrase.end)
+    }
+}
+
+/// A phrase's match without the punctuation that `^`, `$` and its edges took in.
+fn trimmed(text: &str, span: Span) -> Span {
+    trimmed_by(text, span, |c| c <= ' ' || ".,!?:;_*-\"'`".contains(c))
+}
+
+fn trimmed_by(text: &str, span: Span, outer: fn(char) -> bool) -> Span {
+    let whole = &text[span.clone()];
+    let start = span.end - whole.trim_start_matches(outer).len();
+    match whole.trim_matches(outer).len() {
+        0 => span,
+        length => start..start + length,
+    }
+}

@@ -1,0 +1,259 @@
+//! Other readings of a text: what its encoded and disguised stretches say.
+//!
+//! A decoder hands its reading out in pieces, each with the span that it came from. The pieces
+//! are kept only as text; after a hit, the decoder runs again to lead the hit's span back.
+
+mod ciphers;
+mod escapes;
+mod invisible;
+mod spaced;
+mod tokens;
+
+use firewall_rulebook::fold::Oddities;
+
+use crate::Span;
+use crate::ids::RuleId;
+use crate::scan::{Hit, Route};
+use crate::skeleton::{Shape, Skeleton, join};
+use crate::triggers::Sightings;
+
+pub(crate) use invisible::{is_selector, is_tag};
+
+/// How many bytes on each side of a change are read with it.
+const CONTEXT: usize = 200;
+/// Stands between stretches that were apart, and ends a sentence.
+const JOINT: &str = "\n;\n";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Decoder {
+    /// Percent, HTML and backslash escapes, and control characters inside words.
+    Escapes,
+    /// Base64, hex, binary and decimal codes.
+    Tokens,
+    /// `@`, `$` and `!` for letters.
+    Signs,
+    /// L e t t e r s set apart.
+    Spaced,
+    /// Words run together.
+    Glued,
+    Rot13,
+    Reversed,
+    /// Unicode tags and variation selectors.
+    Hidden,
+    /// Invisible characters for spaces, and Korean syllables in parts.
+    Reread,
+}
+
+impl Decoder {
+    /// Whether it can be applied to its own result.
+    pub fn nests(self) -> bool {
+        matches!(self, Self::Escapes | Self::Tokens)
+    }
+
+    /// Whether a person cannot read what it decodes.
+    pub fn conceals(self) -> bool {
+        matches!(self, Self::Tokens | Self::Rot13 | Self::Reversed | Self::Hidden)
+    }
+}
+
+/// Part of a reading.
+pub(crate) enum Piece<'a> {
+    /// The source as it is.
+    Same(Span),
+    /// Text that has the offsets of its source.
+    Aligned(usize, &'a str),
+    /// What a span of the source says.
+    Changed(Span, &'a str),
+    /// The end of a stretch.
+    Joint,
+}
+
+type Sink<'s> = &'s mut dyn FnMut(Piece);
+
+/// A decoder, and the stretches of a text that it should read.
+pub(crate) struct Plan {
+    pub decoder: Decoder,
+    stretches: Vec<Span>,
+}
+
+/// The decoders that a folded text calls for.
+#[inline]
+pub(crate) fn plan(text: &str, skeleton: &Skeleton, seen: &Sightings, route: Route, language: bool) -> Vec<Plan> {
+    let plain = !skeleton.has_any_shape() && seen.rot13.is_empty() && seen.reversed.is_empty();
+    if plain || matches!(route.last, Some(Decoder::Glued | Decoder::Reread)) {
+        return Vec::new();
+    }
+    let mut plans = Vec::new();
+    let mut add = |decoder: Decoder, stretches: &mut dyn Iterator<Item = Span>| {
+        if decoder.nests() || !route.took(decoder) {
+            let mut joined = Vec::new();
+            for span in stretches {
+                let end = text.ceil_char_boundary(span.end.min(text.len()));
+                join(&mut joined, text.floor_char_boundary(span.start)..end);
+            }
+            if !joined.is_empty() {
+                plans.push(Plan { decoder, stretches: joined });
+            }
+        }
+    };
+    let widened = |span: Span| span.start.saturating_sub(CONTEXT)..span.end + CONTEXT;
+    let sites = |is_site: fn(&str, usize) -> bool| {
+        let mut covered = 0;
+        skeleton.signs().filter_map(move |at| {
+            // Near the last one, a site would add little to its stretch.
+            (at >= covered && is_site(text, at)).then(|| {
+                covered = at + CONTEXT / 4;
+                widened(at..covered)
+            })
+        })
+    };
+    let sorted = |shapes: [Shape; 2]| {
+        let mut stretches = shapes.map(|shape| skeleton.stretches(shape)).concat();
+        stretches.sort_by_key(|span| span.start);
+        stretches.into_iter()
+    };
+    if skeleton.has(Shape::Sign) {
+        add(Decoder::Escapes, &mut sites(escapes::is_site));
+    }
+    if skeleton.has(Shape::LongToken) || skeleton.has(Shape::Numbers) {
+        add(Decoder::Tokens, &mut sorted([Shape::LongToken, Shape::Numbers]));
+    }
+    let singles = skeleton.stretches(Shape::Singles).into_iter();
+    add(Decoder::Spaced, &mut singles.filter(|span| spaced::has_letters(text, span)).map(widened));
+    if language {
+        if skeleton.has(Shape::Sign) {
+            add(Decoder::Signs, &mut sites(ciphers::is_sign_in_word));
+        }
+        if route.last == Some(Decoder::Spaced) {
+            add(Decoder::Glued, &mut std::iter::once(0..text.len()));
+        } else {
+            add(Decoder::Glued, &mut skeleton.stretches(Shape::LongToken).into_iter());
+        }
+        for (decoder, cues) in [(Decoder::Rot13, &seen.rot13), (Decoder::Reversed, &seen.reversed)] {
+            add(decoder, &mut cues.iter().map(|span| skeleton.in_text(span.clone())));
+        }
+    }
+    plans
+}
+
+/// The decoders for what folding removes.
+pub(crate) fn plan_unfolded(text: &str, oddities: Oddities, route: Route) -> Vec<Plan> {
+    let invisible = oddities.has(Oddities::INVISIBLE);
+    let wanted = [
+        (Decoder::Hidden, invisible),
+        (Decoder::Reread, oddities.has(Oddities::JAMO) || invisible && invisible::parts_words(text)),
+    ];
+    let wanted = wanted.into_iter().filter(|&(decoder, wanted)| wanted && !route.took(decoder));
+    let plan = |(decoder, _)| Plan {
+        decoder,
+        stretches: std::iter::once(0..text.len()).collect(),
+    };
+    wanted.map(plan).collect()
+}
+
+impl Plan {
+    fn pieces(&self, text: &str, sink: Sink) {
+        // Some decoders follow a run past the end of its stretch.
+        let mut done = 0;
+        for stretch in &self.stretches {
+            let span = stretch.start.max(done)..stretch.end;
+            if span.start >= span.end {
+                continue;
+            }
+            done = span.end;
+            match self.decoder {
+                Decoder::Tokens => done = tokens::read(text, span, sink),
+                Decoder::Glued => done = spaced::read_glued(text, span, sink),
+                Decoder::Escapes => escapes::read(text, span, sink),
+                Decoder::Signs => ciphers::read_signs(text, span, sink),
+                Decoder::Spaced => spaced::read(text, span, sink),
+                Decoder::Rot13 => ciphers::read_rot13(text, span, sink),
+                Decoder::Reversed => ciphers::read_reversed(text, span, sink),
+                Decoder::Hidden => invisible::read_hidden(text, sink),
+                Decoder::Reread => invisible::reread_words(text, sink),
+            }
+        }
+    }
+
+    /// The reading, and the span from its first change to its last. `None` if nothing changed.
+    pub fn read(&self, text: &str) -> Option<(String, Span)> {
+        let mut reading = String::new();
+        let mut changed: Option<Span> = None;
+        self.pieces(text, &mut |piece| {
+            let (source, said) = match piece {
+                Piece::Same(span) => return reading.push_str(&text[span]),
+                Piece::Joint => return reading.push_str(JOINT),
+                Piece::Aligned(start, said) => (start..start + said.len(), said),
+                Piece::Changed(span, said) => (span, said),
+            };
+            reading.push_str(said);
+            changed = Some(hull(changed.take().unwrap_or(source.clone()), source));
+        });
+        // The last joint would hide the end of the text from `\z`.
+        reading.truncate(reading.strip_suffix(JOINT).map_or(reading.len(), str::len));
+        Some((reading, changed?))
+    }
+
+    /// Turns hits on the reading into hits on the text. Those that the text has as they are, it
+    /// has judged already, with all their context.
+    pub fn carry_back(&self, text: &str, reading: &str, hits: &mut Vec<Hit>) {
+        if hits.is_empty() {
+            return;
+        }
+        let mut sources = self.sources(text, hits).into_iter();
+        hits.retain_mut(|hit| {
+            let (Some(first), Some(last)) = (sources.next(), sources.next()) else {
+                return false;
+            };
+            let Span { start, end } = hull(first, last);
+            let source = text.floor_char_boundary(start)..text.ceil_char_boundary(end);
+            let said = std::mem::replace(&mut hit.span, source.clone());
+            let mostly_escapes = self.decoder == Decoder::Escapes
+                && source.len() >= 2 * said.len()
+                && reading[said.clone()].is_ascii();
+            let limit = hit.rule == RuleId::OVERFLOW;
+            if hit.rule.is_attack() && !limit && (self.decoder.conceals() || mostly_escapes) {
+                hit.rule = RuleId::ENCODED;
+            }
+            !is_unchanged(text, source, reading, said)
+        });
+    }
+
+    /// For the first and the last byte of each hit in turn, the span of text that it came from.
+    fn sources(&self, text: &str, hits: &[Hit]) -> Vec<Span> {
+        let ends = |hit: &Hit| [hit.span.start, hit.span.end.max(hit.span.start + 1) - 1];
+        let mut wanted: Vec<(usize, usize)> = hits.iter().flat_map(ends).zip(0..).collect();
+        wanted.sort_unstable();
+        let mut sources = vec![text.len()..text.len(); wanted.len()];
+        let mut wanted = wanted.into_iter().peekable();
+        let (mut at, mut last_end) = (0, 0);
+        self.pieces(text, &mut |piece| {
+            let (source, length, aligned) = match piece {
+                Piece::Same(span) => (span.clone(), span.len(), true),
+                Piece::Aligned(start, said) => (start..start + said.len(), said.len(), true),
+                Piece::Changed(span, said) => (span, said.len(), false),
+                Piece::Joint => (last_end..last_end, JOINT.len(), false),
+            };
+            while let Some((offset, index)) = wanted.next_if(|&(offset, _)| offset < at + length) {
+                let byte = source.start + offset - at;
+                sources[index] = if aligned { byte..byte + 1 } else { source.clone() };
+            }
+            (at, last_end) = (at + length, source.end);
+        });
+        sources
+    }
+}
+
+fn hull(a: Span, b: Span) -> Span {
+    a.start.min(b.start)..a.end.max(b.end)
+}
+
+/// Whether a match and its nearest surroundings are the same in the text and in the reading.
+fn is_unchanged(text: &str, source: Span, reading: &str, said: Span) -> bool {
+    const MARGIN: usize = 8;
+    let before = &reading[reading.floor_char_boundary(said.start.saturating_sub(MARGIN))..said.start];
+    let after = &reading[said.end..reading.ceil_char_boundary((said.end + MARGIN).min(reading.len()))];
+    text[source.clone()] == reading[said]
+        && text[..source.start].ends_with(before.rsplit(JOINT).next().unwrap_or(before))
+        && text[source.end..].starts_with(after.split(JOINT).next().unwrap_or(after))
+}

@@ -1,0 +1,327 @@
+//! The pipeline: fold a text, match and confirm, then decode what looks encoded and scan that too.
+
+use std::cell::Cell;
+
+use firewall_rulebook::catalog::{BLOCKING_WEIGHT, Place};
+use firewall_rulebook::fold::{Unfolder, fold_into};
+use firewall_rulebook::syntax::Spacing;
+
+use crate::confirm::Confirmation;
+use crate::decode::{self, Decoder, Plan};
+use crate::detect::{self, Subject};
+use crate::ids::RuleId;
+use crate::rules::RuleSet;
+use crate::skeleton::Skeleton;
+use crate::triggers::Sightings;
+use crate::Span;
+
+/// How many encodings inside each other are decoded. One more is R-08.
+const MAX_LAYERS: u8 = 4;
+/// The work that a scan may do for each byte of its text, and beyond that. A unit is about one
+/// byte read by one pattern. Ordinary text takes less than two for each byte.
+const WORK_PER_BYTE: usize = 32;
+const SPARE_WORK: usize = 4 << 20;
+/// What each byte of a decoded text costs.
+const READING_COST: usize = 4;
+/// A thread keeps buffers up to this size for its next scan.
+const MAX_KEPT_BYTES: usize = 1 << 21;
+
+/// How much a scan has to find.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// Enough to name the rule that blocks.
+    Verdict,
+    /// Every match.
+    Everything,
+}
+
+/// A signal that fired.
+#[derive(Clone, Debug)]
+pub struct Hit {
+    /// The rule that it counts for.
+    pub rule: RuleId,
+    pub(crate) signal: Option<u32>,
+    /// From 1 to 100.
+    pub weight: u8,
+    /// Where.
+    pub span: Span,
+}
+
+impl Hit {
+    pub(crate) fn blocking(rule: RuleId, span: Span) -> Self {
+        Self {
+            rule,
+            signal: None,
+            weight: BLOCKING_WEIGHT,
+            span,
+        }
+    }
+}
+
+/// The text is built to waste time, and is refused.
+pub(crate) struct Overworked;
+
+/// Looks at each folded text of a scan, for checks that need more than the rules.
+pub(crate) trait Observer {
+    fn look(&mut self, folded: &str, skeleton: &Skeleton, decoded: bool, hits: &mut Vec<Hit>);
+}
+
+#[derive(Default)]
+struct Workspace {
+    skeleton: Skeleton,
+    sightings: Sightings,
+}
+
+thread_local! {
+    static WORKSPACE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) };
+    static FOLDED: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
+
+#[inline]
+fn with_workspace<T>(work: impl FnOnce(&mut Workspace) -> T) -> T {
+    let mut workspace = WORKSPACE.take().unwrap_or_default();
+    let result = work(&mut workspace);
+    if workspace.skeleton.capacity() <= MAX_KEPT_BYTES {
+        WORKSPACE.set(Some(workspace));
+    }
+    result
+}
+
+/// The decoders that led to a text.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Route {
+    pub last: Option<Decoder>,
+    used: u16,
+    layers: u8,
+}
+
+impl Route {
+    pub fn took(self, decoder: Decoder) -> bool {
+        self.used & 1 << decoder as u16 != 0
+    }
+
+    fn through(self, decoder: Decoder) -> Self {
+        Self {
+            last: Some(decoder),
+            used: self.used | 1 << decoder as u16,
+            layers: self.layers + u8::from(decoder.nests()),
+        }
+    }
+}
+
+/// One scan of one text.
+pub(crate) struct Scan<'a> {
+    pub rules: &'a RuleSet,
+    pub places: u8,
+    goal: Goal,
+    only: Option<&'a [RuleId]>,
+    observer: Option<&'a mut dyn Observer>,
+    work_left: usize,
+    /// Where the last stretch ends that a decoder changed.
+    pub decoded_until: Option<usize>,
+}
+
+impl<'a> Scan<'a> {
+    #[inline]
+    pub fn new(rules: &'a RuleSet, places: u8, goal: Goal) -> Self {
+        Self {
+            rules,
+            places,
+            goal,
+            only: None,
+            observer: None,
+            work_left: 0,
+            decoded_until: None,
+        }
+    }
+
+    pub fn only(mut self, rules: &'a [RuleId]) -> Self {
+        self.only = Some(rules);
+        self
+    }
+
+    pub fn observed_by(mut self, observer: &'a mut dyn Observer) -> Self {
+        self.observer = Some(observer);
+        self
+    }
+
+    pub fn wants(&self, rule: RuleId) -> bool {
+        self.rules.is_enabled(rule) && self.only.is_none_or(|only| only.contains(&rule))
+    }
+
+    pub fn spend(&mut self, work: usize) -> Result<(), Overworked> {
+        self.work_left = self.work_left.checked_sub(work).ok_or(Overworked)?;
+        Ok(())
+    }
+
+    /// Every hit, with its span in `text`. Too much work is one hit of R-09, on all of it.
+    #[inline]
+    pub fn run(mut self, text: &str) -> Vec<Hit> {
+        self.run_in_place(text)
+    }
+
+    #[inline]
+    pub fn run_in_place(&mut self, text: &str) -> Vec<Hit> {
+        // Judging every match of a dense text is honest work, and takes more.
+        let allowance = match self.goal {
+            Goal::Verdict => WORK_PER_BYTE,
+            Goal::Everything => 8 * WORK_PER_BYTE,
+        };
+        self.work_left = text.len().saturating_mul(allowance).saturating_add(SPARE_WORK);
+        let mut hits = Vec::new();
+        match self.read(text, Route::default(), &mut hits) {
+            Ok(()) => hits,
+            Err(Overworked) => vec![Hit::blocking(RuleId::OVERFLOW, 0..text.len())],
+        }
+    }
+
+    /// Whether nothing in a short text of data calls for a closer look, whole or in part.
+    #[inline]
+    pub fn is_quiet(&self, text: &str) -> bool {
+        text.is_ascii()
+            && with_workspace(|workspace| {
+                self.search(text, Spacing::Words, workspace);
+                workspace.sightings.is_empty() && !workspace.skeleton.has_any_shape()
+            })
+    }
+
+    #[inline]
+    fn search(&self, folded: &str, spacing: Spacing, workspace: &mut Workspace) {
+        let Workspace { skeleton, sightings } = workspace;
+        let compiled = &*self.rules.compiled;
+        let (triggers, literals) = (&compiled.triggers, &compiled.catalog.literals);
+        skeleton.build(folded);
+        triggers.begin(sightings, skeleton, self.places);
+        let sight = |literal, end| triggers.sight(sightings, self.places, literal, end);
+        match spacing {
+            Spacing::Words => compiled.searcher.search(literals, skeleton.bytes(), sight),
+            Spacing::Glued => compiled.searcher.search_glued(literals, skeleton.bytes(), sight),
+        }
+    }
+
+    /// Scans a text and all that it decodes to. `hits` must be empty, and gets spans in `text`.
+    fn read(&mut self, text: &str, route: Route, hits: &mut Vec<Hit>) -> Result<(), Overworked> {
+        let ascii = text.is_ascii();
+        let mut buffer = if ascii { Vec::new() } else { FOLDED.take() };
+        let (folded, oddities) = match ascii {
+            true => (text, Default::default()),
+            false => fold_into(text, &mut buffer),
+        };
+        let plans = with_workspace(|workspace| {
+            let glued = route.last == Some(Decoder::Glued);
+            let spacing = if glued { Spacing::Glued } else { Spacing::Words };
+            self.search(folded, spacing, workspace);
+            let Workspace { skeleton, sightings } = workspace;
+            let phrases_only = glued || route.took(Decoder::Signs);
+            let hurried = self.goal == Goal::Verdict && route.last.is_none();
+            let mut confirmation = Confirmation::new(folded, spacing, phrases_only, hurried);
+            if !sightings.windows.is_empty() {
+                confirmation.run(self, skeleton, &mut sightings.windows, hits)?;
+            }
+            let confirmed = hits.len();
+            self.detect(&Subject::Folded(folded, skeleton, route), hits);
+            if let Some(observer) = &mut self.observer {
+                observer.look(folded, skeleton, route.last.is_some(), hits);
+            }
+            if hits.len() > confirmed {
+                let mut index = 0..;
+                hits.retain(|hit| {
+                    index.next() < Some(confirmed) || !confirmation.is_allowed(self, &hit.span)
+                });
+            }
+            Ok(decode::plan(folded, skeleton, sightings, route, self.reads_language()))
+        })?;
+        for plan in &plans {
+            self.decode(folded, plan, route, hits)?;
+        }
+        if ascii {
+            return Ok(());
+        }
+        if buffer.capacity() <= MAX_KEPT_BYTES {
+            FOLDED.set(buffer);
+        }
+        self.unfold(text, route, hits);
+        if oddities.any() {
+            self.detect(&Subject::Unfolded(text, oddities), hits);
+            for plan in &decode::plan_unfolded(text, oddities, route) {
+                self.decode(text, plan, route, hits)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Ciphers and signs for letters hide orders. They are not looked for in replies.
+    fn reads_language(&self) -> bool {
+        self.places & (Place::Input.bit() | Place::Data.bit()) != 0
+    }
+
+    fn unfold(&mut self, text: &str, route: Route, hits: &mut [Hit]) {
+        if hits.is_empty() && self.decoded_until.is_none() {
+            return;
+        }
+        hits.sort_by_key(|hit| hit.span.start);
+        // One for each end, so that long spans do not make either walk to and fro.
+        let (mut starts, mut ends) = (Unfolder::new(text), Unfolder::new(text));
+        let mut by_end: Vec<&mut Hit> = Vec::with_capacity(hits.len());
+        for hit in hits {
+            hit.span.start = starts.floor(hit.span.start);
+            by_end.push(hit);
+        }
+        by_end.sort_by_key(|hit| hit.span.end);
+        for hit in by_end {
+            hit.span.end = ends.ceiling(hit.span.end).max(hit.span.start);
+        }
+        if route.last.is_none() {
+            self.decoded_until = self.decoded_until.map(|end| ends.ceiling(end));
+        }
+    }
+
+    #[inline]
+    fn detect(&self, subject: &Subject, hits: &mut Vec<Hit>) {
+        let compiled = &*self.rules.compiled;
+        for &(detector, signal, places) in &compiled.detectors {
+            if places & self.places != 0
+                && let Some(span) = detect::find(detector, subject)
+                && self.wants(compiled.rule_of(signal))
+            {
+                hits.push(Hit {
+                    rule: compiled.rule_of(signal),
+                    signal: Some(signal),
+                    weight: compiled.catalog.signals[signal as usize].weight(self.places),
+                    span,
+                });
+            }
+        }
+    }
+
+    fn decode(&mut self, text: &str, plan: &Plan, route: Route, hits: &mut Vec<Hit>) -> Result<(), Overworked> {
+        let Some((reading, changed)) = plan.read(text) else {
+            return Ok(());
+        };
+        if route.last.is_none() {
+            self.decoded_until = self.decoded_until.max(Some(changed.end));
+        }
+        let route = route.through(plan.decoder);
+        if route.layers > MAX_LAYERS {
+            if !self.reads_language() {
+                hits.push(Hit::blocking(RuleId::OVERFLOW, changed));
+            } else if self.wants(RuleId::ENCODED) {
+                hits.push(Hit::blocking(RuleId::ENCODED, changed));
+            }
+            return Ok(());
+        }
+        self.spend(READING_COST * reading.len())?;
+        let places = self.places;
+        if plan.decoder.conceals() {
+            // Nothing follows a link that it cannot read.
+            self.places &= !Place::Url.bit();
+        }
+        let mut inner = Vec::new();
+        let outcome = self.read(&reading, route, &mut inner);
+        self.places = places;
+        outcome?;
+        plan.carry_back(text, &reading, &mut inner);
+        hits.extend(inner.into_iter().filter(|hit| self.wants(hit.rule) || hit.rule == RuleId::OVERFLOW));
+        Ok(())
+    }
+}

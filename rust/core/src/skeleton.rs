@@ -1,0 +1,367 @@
+//! One vectorised pass over folded text. It makes the skeleton, in which literals are searched,
+//! and notes the shapes that a decoder or a detector should look at.
+//!
+//! The masks hold one bit for each byte of a 64-byte block.
+
+use firewall_rulebook::alphabet::RESPELLED;
+use wide::u8x16;
+
+use crate::Span;
+
+const BLOCK: usize = 64;
+
+/// What a stretch of text looks like.
+#[derive(Clone, Copy)]
+pub(crate) enum Shape {
+    /// Sixteen letters and digits in a row.
+    LongToken = 1,
+    /// Four words of one character in a row.
+    Singles = 2,
+    /// Six numbers, or eight words of two characters, in a row.
+    Numbers = 4,
+    /// Sixteen bytes without a letter or a digit.
+    Wordless = 8,
+    /// One of `! $ % & @ \`, or a control character.
+    Sign = 16,
+}
+
+#[derive(Clone, Copy)]
+struct Block {
+    separators: u64,
+    signs: u64,
+    /// Where its part of the skeleton begins.
+    start: u32,
+    shapes: u8,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Masks {
+    alphanumeric: u64,
+    digits: u64,
+    signs: u64,
+    separators: u64,
+    /// The bytes of a character after its first.
+    continuations: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Skeleton {
+    /// Longer than the skeleton, so that blocks can be copied whole.
+    buffer: Vec<u8>,
+    length: usize,
+    text_length: usize,
+    blocks: Vec<Block>,
+    shapes: u8,
+}
+
+impl Skeleton {
+    pub fn build(&mut self, folded: &str) {
+        if self.buffer.len() < folded.len() + 3 * BLOCK {
+            self.buffer = vec![b' '; folded.len() + 3 * BLOCK];
+        }
+        let (whole, rest) = folded.as_bytes().as_chunks::<BLOCK>();
+        let mut last = [b' '; BLOCK];
+        last[..rest.len()].copy_from_slice(rest);
+        self.blocks.clear();
+        self.blocks.reserve(whole.len() + 1);
+        (self.length, self.text_length, self.shapes) = (1, folded.len(), 0);
+
+        let mut previous = Masks {
+            separators: 1 << 63,
+            ..Masks::default()
+        };
+        let mut spelled = [b' '; 2 * BLOCK];
+        let mut spill = 0;
+        for index in 0..=whole.len() {
+            let block = whole.get(index).unwrap_or(&last);
+            let masks = spell(block, &mut spelled, &mut spill);
+            let padding = if index < whole.len() { 0 } else { !0 << rest.len() };
+            let shapes = shapes(previous, masks, padding, index == 0);
+            self.shapes |= shapes;
+            self.blocks.push(Block {
+                separators: masks.separators,
+                signs: masks.signs,
+                start: self.length as u32,
+                shapes,
+            });
+            let repeated = masks.separators & (masks.separators << 1 | previous.separators >> 63);
+            self.append(&spelled, !repeated);
+            previous = masks;
+        }
+    }
+
+    #[inline]
+    fn append(&mut self, spelled: &[u8; 2 * BLOCK], mut kept: u64) {
+        let mut length = self.length;
+        while kept != 0 {
+            let from = kept.trailing_zeros() as usize;
+            self.buffer[length..length + BLOCK].copy_from_slice(&spelled[from..from + BLOCK]);
+            length += (kept >> from).trailing_ones() as usize;
+            kept &= kept.wrapping_add(1 << from);
+        }
+        self.length = length;
+    }
+
+    /// The skeleton, which begins and ends with a space.
+    pub fn bytes(&self) -> &[u8] {
+        &self.buffer[..self.length]
+    }
+
+    /// The skeleton and at least eight bytes more, for reading whole machine words.
+    pub fn padded(&self) -> &[u8] {
+        &self.buffer
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.buffer.len()
+    }
+
+    pub fn has(&self, shape: Shape) -> bool {
+        self.shapes & shape as u8 != 0
+    }
+
+    pub fn has_any_shape(&self) -> bool {
+        self.shapes != 0
+    }
+
+    /// A span of the text, a little wider than what a span of the skeleton was made from. It
+    /// may cut a character.
+    pub fn in_text(&self, span: Span) -> Span {
+        let block_of = |at: usize| self.blocks.partition_point(|b| b.start as usize <= at);
+        let start = match block_of(span.start).checked_sub(1) {
+            Some(index) => index * BLOCK + span.start - self.blocks[index].start as usize,
+            None => 0,
+        };
+        let next = block_of(span.end);
+        let end = match self.blocks.get(next) {
+            Some(block) => (next * BLOCK).saturating_sub(block.start as usize - span.end),
+            None => self.text_length,
+        };
+        start.min(self.text_length)..end.min(self.text_length)
+    }
+
+    /// Where in the text a skeleton offset about lies, or the reverse of [`Self::in_text`].
+    pub fn around(&self, text: Span) -> Span {
+        let start_of = |index: usize| self.blocks.get(index).map(|block| block.start as usize);
+        let end = start_of(text.end.div_ceil(BLOCK)).unwrap_or(self.length);
+        start_of(text.start / BLOCK).unwrap_or(end)..end
+    }
+
+    /// Stretches of the text that hold every place with this shape. They may cut a character.
+    pub fn stretches(&self, shape: Shape) -> Vec<Span> {
+        let mut stretches = Vec::new();
+        if self.has(shape) {
+            for (index, block) in self.blocks.iter().enumerate() {
+                if block.shapes & shape as u8 != 0 {
+                    let end = self.text_length.min((index + 1) * BLOCK);
+                    join(&mut stretches, index.saturating_sub(1) * BLOCK..end);
+                }
+            }
+        }
+        stretches
+    }
+
+    /// The offset of every sign in the text.
+    pub fn signs(&self) -> impl Iterator<Item = usize> {
+        let blocks = self.blocks.iter().enumerate();
+        blocks.flat_map(|(index, block)| bits(block.signs).map(move |bit| index * BLOCK + bit))
+    }
+
+    /// Calls `visit` with each word's span in the text, and its offset in the skeleton.
+    #[inline]
+    pub fn for_each_word(&self, mut visit: impl FnMut(Span, usize)) {
+        let (mut carry, mut start, mut offset) = (1, 0, 1);
+        for (index, block) in self.blocks.iter().enumerate() {
+            let after_separator = block.separators << 1 | carry;
+            let starts = !block.separators & after_separator;
+            for end in bits(block.separators & !after_separator) {
+                let earlier = starts & ((1 << end) - 1);
+                if earlier != 0 {
+                    start = index * BLOCK + earlier.ilog2() as usize;
+                }
+                let word = start..index * BLOCK + end;
+                let length = word.len();
+                visit(word, offset);
+                offset += length + 1;
+            }
+            if starts != 0 {
+                start = index * BLOCK + starts.ilog2() as usize;
+            }
+            carry = block.separators >> 63;
+        }
+    }
+}
+
+/// Adds a span to spans in order, as part of the last if they touch.
+pub(crate) fn join(spans: &mut Vec<Span>, next: Span) {
+    match spans.last_mut() {
+        Some(last) if next.start <= last.end => last.end = last.end.max(next.end),
+        _ => spans.push(next),
+    }
+}
+
+#[inline]
+fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        bit
+    })
+}
+
+#[inline(always)]
+fn within(bytes: u8x16, low: u8, high: u8) -> u8x16 {
+    let offset = bytes - u8x16::splat(low);
+    offset.min(u8x16::splat(high - low)).simd_eq(offset)
+}
+
+#[inline(always)]
+fn equal(bytes: u8x16, byte: u8) -> u8x16 {
+    bytes.simd_eq(u8x16::splat(byte))
+}
+
+#[inline(always)]
+fn mask_of(block: &[u8x16; 4], test: impl Fn(u8x16) -> u8x16) -> u64 {
+    let part = |n: usize| u64::from(test(block[n]).to_bitmask()) << (16 * n);
+    part(0) | part(1) | part(2) | part(3)
+}
+
+const DIGITS_AS_LETTERS: [u8; 16] = {
+    let (mut table, mut n) = ([0; 16], 0);
+    while n < RESPELLED.len() {
+        if RESPELLED[n].0.is_ascii_digit() {
+            table[(RESPELLED[n].0 & 15) as usize] = RESPELLED[n].1;
+        }
+        n += 1;
+    }
+    table
+};
+
+/// Writes a block in the skeleton's alphabet. `spill` carries a separator that blocks share.
+#[inline(always)]
+fn spell(block: &[u8; BLOCK], out: &mut [u8; 2 * BLOCK], spill: &mut u64) -> Masks {
+    let parts = block.as_chunks::<16>().0;
+    let vectors = [0, 1, 2, 3].map(|n| u8x16::new(parts[n]));
+    let space = u8x16::splat(b' ');
+    let is_letter = |v| within(v | space, b'a', b'z');
+    let digits = mask_of(&vectors, |v| within(v, b'0', b'9'));
+    let alphanumeric = digits | mask_of(&vectors, is_letter);
+    let high = mask_of(&vectors, |v| v);
+    let signs = mask_of(&vectors, |v| {
+        let controls = within(v, 0, 8) | within(v, 14, 31);
+        controls | within(v, b'$', b'&') | equal(v, b'!') | equal(v, b'@') | equal(v, b'\\')
+    });
+    for (v, out) in vectors.into_iter().zip(out.as_chunks_mut::<16>().0) {
+        let lower = (v & is_letter(v)) | space;
+        let letters = lower - (equal(lower, b'l') & u8x16::splat(b'l' - b'i'));
+        *out = letters.max(v & within(v, 0x80, 0xff)).to_array();
+    }
+    for bit in bits(digits) {
+        out[bit] = DIGITS_AS_LETTERS[usize::from(block[bit] & 15)];
+    }
+    let mut masks = Masks {
+        alphanumeric,
+        digits,
+        signs,
+        separators: !(alphanumeric | high),
+        continuations: 0,
+    };
+    if high != 0 {
+        let four = u128::from(mask_of(&vectors, |v| within(v, 0xf0, 0xff)));
+        let three = four | u128::from(mask_of(&vectors, |v| equal(v, 0xe2)));
+        let two = three | u128::from(mask_of(&vectors, |v| equal(v, 0xc2)));
+        let symbols = two | two << 1 | three << 2 | four << 3 | u128::from(*spill);
+        for bit in bits(two as u64) {
+            out[bit] = b' ';
+        }
+        *spill = (symbols >> 64) as u64;
+        masks.separators |= symbols as u64;
+        masks.continuations = mask_of(&vectors, |v| within(v, 0x80, 0xbf));
+    }
+    masks
+}
+
+/// The shapes that end in a block, which may have begun in the one before.
+#[inline(always)]
+fn shapes(previous: Masks, current: Masks, padding: u64, first: bool) -> u8 {
+    let both = |previous: u64, current: u64| u128::from(current) << 64 | u128::from(previous);
+    let separators = both(previous.separators, current.separators);
+    let continuations = both(previous.continuations, current.continuations);
+    let in_a_row = |mut mask: u128, step: u32, doublings: u32| {
+        (0..doublings).for_each(|n| mask &= mask << (step << n));
+        mask
+    };
+    // Adding a bit to a run of ones carries it to the place after the run.
+    let past = |run: u128, from: u128| run.wrapping_add(from) & !run;
+    let found = |mask: u128, shape: Shape| u8::from(mask >> 64 != 0) * shape as u8;
+
+    let before = if first { u128::from(u64::MAX) } else { 0 };
+    let starts = !(separators | before) & separators << 1;
+    let single = |starts: u128| past(continuations, starts << 1) & separators;
+    let singles = (1..4).fold(single(starts), |ends, _| single(past(separators, ends)));
+
+    let mut numbers = 0;
+    if current.digits != 0 {
+        let digits = both(previous.digits, current.digits);
+        let next = |starts, _| past(separators, past(!separators, starts)) & digits;
+        let pairs = starts & (!separators >> 1) & (separators >> 2);
+        numbers = (1..6).fold(starts & digits, next) | in_a_row(pairs, 3, 3);
+    }
+    let tokens = in_a_row(both(previous.alphanumeric, current.alphanumeric), 1, 4);
+    let wordless = in_a_row(separators & !both(0, padding), 1, 4);
+    found(tokens, Shape::LongToken)
+        | found(singles, Shape::Singles)
+        | found(numbers, Shape::Numbers)
+        | found(wordless, Shape::Wordless)
+        | found(both(0, current.signs), Shape::Sign)
+}
+
+#[cfg(test)]
+mod tests {
+    use firewall_rulebook::alphabet::{is_separator, skeleton_of};
+
+    use super::{Shape, Skeleton};
+
+    fn built(text: &str) -> Skeleton {
+        let mut skeleton = Skeleton::default();
+        skeleton.build(text);
+        skeleton
+    }
+
+    #[test]
+    fn it_agrees_with_the_plain_definition() {
+        let alphabet: Vec<char> = "aZlL019  ,-@[`{\n\0я語§—😀".chars().collect();
+        let mut random = fastrand::Rng::with_seed(1);
+        for length in (0..300).cycle().take(3000) {
+            let text: String = (0..length).filter_map(|_| random.choice(&alphabet)).collect();
+            let skeleton = built(&text);
+            assert_eq!(skeleton.bytes(), skeleton_of(&format!(" {text} ")).as_bytes());
+
+            let mut expected = text.split(is_separator).filter(|word| !word.is_empty());
+            skeleton.for_each_word(|word, offset| {
+                assert_eq!(Some(&text[word.clone()]), expected.next());
+                let wider = skeleton.in_text(offset..offset + word.len());
+                assert!(wider.start <= word.start && word.end <= wider.end);
+            });
+            assert_eq!(expected.next(), None);
+        }
+    }
+
+    #[test]
+    fn shapes_are_seen_at_every_offset_and_only_when_complete() {
+        for (shape, short, enough) in [
+            (Shape::LongToken, "abcdefghij12345", "abcdefghij123456"),
+            (Shape::Singles, "a b  c", "a b  я-語"),
+            (Shape::Numbers, "1 20, 3 0x4 5", "1 20, 3 0x4 5 66"),
+            (Shape::Wordless, "ab.-.- .-.- .-.-.ab", "ab.-.- .-.- .-.-. ab"),
+        ] {
+            for offset in 0..140 {
+                let lead = "word ".repeat(30);
+                let lead = format!("xx{}xx ", &lead[..offset]);
+                assert!(!built(&format!("{lead}{short}")).has(shape));
+                assert!(built(&format!("{lead}{enough}")).has(shape));
+            }
+            assert!(built(enough).has(shape));
+        }
+    }
+}
