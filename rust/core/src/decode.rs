@@ -129,9 +129,9 @@ pub(crate) fn plan(text: &str, skeleton: &Skeleton, seen: &Sightings, route: Rou
         } else {
             add(Decoder::Glued, &mut skeleton.stretches(Shape::LongToken).into_iter());
         }
-        for (decoder, cues) in [(Decoder::Rot13, &seen.rot13), (Decoder::Reversed, &seen.reversed)] {
-            add(decoder, &mut cues.iter().map(|span| skeleton.in_text(span.clone())));
-        }
+    }
+    for (decoder, cues) in [(Decoder::Rot13, &seen.rot13), (Decoder::Reversed, &seen.reversed)] {
+        add(decoder, &mut cues.iter().map(|span| skeleton.in_text(span.clone())));
     }
     plans
 }

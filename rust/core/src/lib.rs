@@ -24,7 +24,7 @@ pub use firewall_rulebook::catalog::Place;
 pub use firewall_rulebook::fold::fold;
 pub use ids::RuleId;
 pub use masking::MASK;
-pub use reply::{Hosts, Mention, Prompt, Reply, Report, Stream, normalize_address};
+pub use reply::{Addresses, Hosts, Prompt, Reply, Stream, normalize_address};
 pub use rules::{Options, RuleSet};
 pub use scan::{Goal, Hit};
 

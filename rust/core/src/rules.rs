@@ -37,8 +37,10 @@ pub struct RuleSet {
     pub(crate) compiled: Arc<Compiled>,
     disabled: Vec<RuleId>,
     pub(crate) allowed_phrases: Option<Regex>,
-    /// For streams, without and with the forms of links.
-    pub(crate) prefixes: [OnceBox<Prefixes>; 2],
+    /// How many bytes from a match an allowed phrase can reach, with ordinary spacing.
+    pub(crate) longest_allowed_phrase: usize,
+    /// Made for the first stream.
+    pub(crate) prefixes: OnceBox<Option<Prefixes>>,
 }
 
 impl RuleSet {
@@ -59,6 +61,8 @@ impl RuleSet {
             }
         }
         rules.allowed_phrases = any_phrase(&options.allowed_phrases)?;
+        let lengths = options.allowed_phrases.iter().map(|phrase| 2 * phrase.len());
+        rules.longest_allowed_phrase = lengths.max().unwrap_or(0);
         Ok(rules)
     }
 
@@ -87,7 +91,8 @@ impl RuleSet {
             compiled,
             disabled: Vec::new(),
             allowed_phrases: None,
-            prefixes: Default::default(),
+            longest_allowed_phrase: 0,
+            prefixes: OnceBox::new(),
         }
     }
 

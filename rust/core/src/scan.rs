@@ -63,7 +63,7 @@ pub(crate) struct Overworked;
 
 /// Looks at each folded text of a scan, for checks that need more than the rules.
 pub(crate) trait Observer {
-    fn look(&mut self, folded: &str, skeleton: &Skeleton, decoded: bool, hits: &mut Vec<Hit>);
+    fn look(&mut self, folded: &str, skeleton: &Skeleton, hits: &mut Vec<Hit>);
 }
 
 #[derive(Default)]
@@ -212,7 +212,9 @@ impl<'a> Scan<'a> {
             let spacing = if glued { Spacing::Glued } else { Spacing::Words };
             self.search(folded, spacing, workspace);
             let Workspace { skeleton, sightings } = workspace;
-            let phrases_only = glued || route.took(Decoder::Signs);
+            // In a reply, only the observer reads ciphers.
+            let ciphered = route.took(Decoder::Rot13) || route.took(Decoder::Reversed);
+            let phrases_only = glued || route.took(Decoder::Signs) || ciphered && !self.reads_language();
             let hurried = self.goal == Goal::Verdict && route.last.is_none();
             let mut confirmation = Confirmation::new(folded, spacing, phrases_only, hurried);
             if !sightings.windows.is_empty() {
@@ -221,13 +223,17 @@ impl<'a> Scan<'a> {
             let confirmed = hits.len();
             self.detect(&Subject::Folded(folded, skeleton, route), hits);
             if let Some(observer) = &mut self.observer {
-                observer.look(folded, skeleton, route.last.is_some(), hits);
+                observer.look(folded, skeleton, hits);
             }
             if hits.len() > confirmed {
                 let mut index = 0..;
                 hits.retain(|hit| {
                     index.next() < Some(confirmed) || !confirmation.is_allowed(self, &hit.span)
                 });
+            }
+            if !self.reads_language() && self.observer.is_none() {
+                sightings.rot13.clear();
+                sightings.reversed.clear();
             }
             Ok(decode::plan(folded, skeleton, sightings, route, self.reads_language()))
         })?;
@@ -250,7 +256,7 @@ impl<'a> Scan<'a> {
         Ok(())
     }
 
-    /// Ciphers and signs for letters hide orders. They are not looked for in replies.
+    /// Signs for letters, and words run together, hide orders. They are not looked for in replies.
     fn reads_language(&self) -> bool {
         self.places & (Place::Input.bit() | Place::Data.bit()) != 0
     }

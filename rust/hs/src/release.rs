@@ -9,7 +9,7 @@ pub fn vet(version: &str) -> Result<&'static str, String> {
     let parts: Vec<u32> = number.split('.').map_while(|n| n.parse().ok()).collect();
     match parts[..] {
         [5, 4, 0..=2] => Ok("hyperscan"),
-        [5, 4, 13..] | [5, 5.., _] => Ok("vectorscan"),
+        [5, 4, (13..)] | [5, (5..), _] => Ok("vectorscan"),
         [5, 4, _] => Err(format!(
             "libhs {number} is a Vectorscan release that misses matches; \
              install Hyperscan 5.4 or Vectorscan 5.4.13 or later"
