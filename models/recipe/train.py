@@ -11,7 +11,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from .mixture import Mixture
 from .network import Classifier
-from .samples import WINDOW, Window, batch_of, cut
+from .samples import WINDOW, Batch, Window, batch_of, cut
 from .vocabulary import Vocabulary
 
 _BATCH = 32
@@ -20,6 +20,7 @@ _PARTS = 4
 _SMOOTHING = 0.01
 _TOKEN_LOSS = 0.5
 _WARM_UP = 0.06
+_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 _log = logging.getLogger(__name__)
 
@@ -69,12 +70,18 @@ def average(models: Sequence[Classifier]) -> Classifier:
     return mean
 
 
+def _forward(model: Classifier, batch: Batch) -> tuple[Tensor, Tensor]:
+    with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
+        logits, token_logits = model(*batch)
+    return logits.float(), token_logits.float()
+
+
 def _most_suspect(model: Classifier, windows: list[Window]) -> Window:
     """Much of a long attack is filler, which must not be taught as an attack."""
     if len(windows) == 1:
         return windows[0]
     with torch.no_grad():
-        return windows[int(model(*batch_of(windows))[0].argmax())]
+        return windows[int(_forward(model, batch_of(windows))[0].argmax())]
 
 
 def _by_length(windows: list[Window]) -> Iterator[list[Window]]:
@@ -85,7 +92,7 @@ def _by_length(windows: list[Window]) -> Iterator[list[Window]]:
 
 def _loss(model: Classifier, windows: list[Window]) -> Tensor:
     batch = batch_of(windows)
-    logits, token_logits = model(*batch)
+    logits, token_logits = _forward(model, batch)
     labels = torch.tensor([window.sample.attack for window in windows]).float()
     noise = torch.tensor([window.sample.noise for window in windows])
     right = torch.where(labels.bool(), logits, -logits).sigmoid()
