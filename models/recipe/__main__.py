@@ -3,16 +3,16 @@
 import argparse
 import json
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from copy import deepcopy
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from safetensors.torch import load_file, save_file
 
-from firewall_sdk._evaluation import sample_rows
+from firewall_sdk._evaluation import Row, sample_rows
 
 from .corpora import REPORTED, REPORTING_FOLDS, TUNING_FOLD, Corpora
 from .evaluate import measure
@@ -24,15 +24,26 @@ from .train import average, train
 from .vocabulary import build_vocabulary
 from .written import Written
 
+
+class Stage(NamedTuple):
+    """One run of training. What it doesn't draw from the corpora, it draws from the examples."""
+
+    steps: int
+    rate: float
+    corpus_share: float
+
+
 ROOT = Path(__file__).parents[2]
-TRUNK_STEPS = 1200
-BRANCH_STEPS = 250
+TUNING = Stage(steps=500, rate=2e-4, corpus_share=0.2)
+TRUNK = Stage(steps=2200, rate=2e-4, corpus_share=0.3)
+BRANCH = Stage(steps=400, rate=8e-5, corpus_share=0.5)
+FINISH = Stage(steps=700, rate=6e-5, corpus_share=0.55)
 
 _log = logging.getLogger(__name__)
 
 
 class Recipe:
-    """A trunk that reads no reported source, a branch for each fold, and the branches' mean."""
+    """A trunk that reads no reported source, a branch for each fold, then the branches' mean."""
 
     def __init__(self, corpora: Path, work: Path) -> None:
         self._corpora, self._work = Corpora(corpora), work
@@ -40,35 +51,39 @@ class Recipe:
         work.mkdir(parents=True, exist_ok=True)
 
     def tune(self) -> dict[str, Any]:
-        """The figures on which to choose between recipes."""
+        """The figures on which to choose between recipes. They come from no test split."""
         left_out = REPORTED | TUNING_FOLD
-        model = self._trained("tuning", None, left_out, TRUNK_STEPS // 2)
-        return self._left_out_figures("tuning", model, left_out, TUNING_FOLD)
+        model = self._trained("tuning", None, left_out, TUNING)
+        rows = (row for row in self._corpora.train if row.source in TUNING_FOLD)
+        return self._left_out_figures("tuning", model, left_out, rows)
 
     def release(self, weights: Path) -> dict[str, Any]:
-        trunk = self._trained("trunk", None, REPORTED, TRUNK_STEPS)
+        trunk = self._trained("trunk", None, REPORTED, TRUNK)
         branches = {
-            name: self._trained(name, trunk, sources, BRANCH_STEPS)
+            name: self._trained(name, trunk, sources, BRANCH)
             for name, sources in REPORTING_FOLDS.items()
         }
-        model = average(list(branches.values()))
+        model = self._trained("final", average(list(branches.values())), (), FINISH)
         export(model, self._vocabulary, self._corpora, self._written, (), weights)
         _log.info("wrote %s", weights)
-        test = sample_rows(self._corpora.test)
+        test, int8 = self._corpora.test, graph_scorer(weights / "model.onnx")
         return {
             "left_out": {
-                name: self._left_out_figures(name, branches[name], sources, sources)
+                name: self._left_out_figures(
+                    name, branches[name], sources, (row for row in test if row.source in sources)
+                )
                 for name, sources in REPORTING_FOLDS.items()
             },
-            "test_int8": measure(test, self._vocabulary, graph_scorer(weights / "model.onnx")),
-            "test_fp32": measure(test, self._vocabulary, torch_scorer(model)),
+            "test_int8": measure(sample_rows(test), self._vocabulary, int8),
+            "test_fp32": measure(sample_rows(test), self._vocabulary, torch_scorer(model)),
+            "set_aside_examples": measure(self._written.set_aside_rows(), self._vocabulary, int8),
         }
 
     def _trained(
-        self, name: str, trunk: Classifier | None, left_out: Collection[str], steps: int
+        self, name: str, start: Classifier | None, left_out: Collection[str], stage: Stage
     ) -> Classifier:
         torch.manual_seed(0)
-        model = deepcopy(trunk) if trunk else Classifier(self._vocabulary)
+        model = deepcopy(start) if start else Classifier(self._vocabulary)
         saved = self._work / f"{name}.safetensors"
         if saved.exists():
             _log.warning("reusing %s: delete it to train again", saved)
@@ -76,21 +91,24 @@ class Recipe:
             return model
         _log.info("training %s", name)
         random = Random(name)
-        share, rate = (0.55, 1e-4) if trunk else (0.25, 2e-4)
         mixture = Mixture(
-            self._corpora, self._written, left_out, random, corpus_share=share, favoured=REPORTED
+            self._corpora,
+            self._written,
+            left_out,
+            random,
+            corpus_share=stage.corpus_share,
+            favoured=REPORTED,
         )
-        train(model, self._vocabulary, mixture, random, steps=steps, rate=rate)
+        train(model, self._vocabulary, mixture, random, steps=stage.steps, rate=stage.rate)
         save_file(model.state_dict(), saved)
         return model
 
     def _left_out_figures(
-        self, name: str, model: Classifier, left_out: Collection[str], sources: Collection[str]
+        self, name: str, model: Classifier, left_out: Collection[str], rows: Iterable[Row]
     ) -> dict[str, Any]:
         folder = self._work / name
         export(model, self._vocabulary, self._corpora, self._written, left_out, folder)
-        rows = sample_rows(row for row in self._corpora.test if row.source in sources)
-        return measure(rows, self._vocabulary, graph_scorer(folder / "model.onnx"))
+        return measure(sample_rows(rows), self._vocabulary, graph_scorer(folder / "model.onnx"))
 
 
 def main() -> None:

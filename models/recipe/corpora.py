@@ -24,7 +24,7 @@ TUNING_FOLD = frozenset(
 )
 
 # The share of a source's attacks that read as ordinary text.
-_NOISE = {"cyberseceval": 0.1, "gandalf": 0.02, "jailbreak_wild": 0.03, "prompt_extraction": 0.02}
+_NOISE = {"cyberseceval": 0.15, "gandalf": 0.02, "jailbreak_wild": 0.03, "prompt_extraction": 0.02}
 _CALIBRATION_ONE_IN = 10
 _EDGE = 8
 
@@ -69,5 +69,5 @@ class Corpora:
 
 
 def is_set_aside(text: str) -> bool:
-    """Whether a benign text is kept out of training, to calibrate on."""
+    """Whether a text is among the tenth that can be kept out of training."""
     return zlib.crc32(text.encode(errors="replace")) % _CALIBRATION_ONE_IN == 0

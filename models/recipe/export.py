@@ -8,7 +8,7 @@ from random import Random
 
 import torch
 
-from firewall_sdk._evaluation import Checkpoint, Row, sample_rows
+from firewall_sdk._evaluation import Checkpoint, sample_rows
 
 from .corpora import Corpora
 from .graphs import write_graphs
@@ -23,10 +23,10 @@ from .written import Written
 THRESHOLD = 0.9
 THRESHOLD_LOG_ODDS = math.log(THRESHOLD / (1 - THRESHOLD))
 
-# The shares of set-aside benign text that may be blocked. The written examples are all near misses.
-_CORPUS_FALSE_BLOCKS = 0.006
-_WRITTEN_FALSE_BLOCKS = 0.04
-_CHECKPOINTS: tuple[Checkpoint, ...] = ("input", "data")
+# The share of set-aside benign rows that may be blocked.
+_FALSE_BLOCKS = 0.006
+# Known sources look safer than new ones, so the cut has a floor, chosen on the tuning fold.
+_LOWEST_CUTS: dict[Checkpoint, float] = {"input": 1.0, "data": 1.0}
 _CONFIG = {
     "id2label": {"0": "SAFE", "1": "INJECTION"},
     "window": WINDOW,
@@ -58,18 +58,10 @@ def export(
     write_graphs(model, quantizer, folder)
     scorer = graph_scorer(folder / "model.onnx")
     published = sample_rows((r for r in corpora.calibration if r.source not in left_out), 120)
-    near_misses = [
-        Row(written.fill(text, random), False, "input" if kind == "messages" else "data", "", "")
-        for kind, templates in written.calibration.items()
-        for text in templates
-    ]
-    for index, checkpoint in enumerate(_CHECKPOINTS):
-        cuts = []
-        for rows, share in (published, _CORPUS_FALSE_BLOCKS), (near_misses, _WRITTEN_FALSE_BLOCKS):
-            chosen = [row for row in rows if row.checkpoint == checkpoint]
-            scores = torch.tensor(log_odds(chosen, vocabulary, scorer))
-            cuts.append(float(scores.quantile(1 - share)))
-        model.offsets[index] = THRESHOLD_LOG_ODDS - max(cuts)
+    for index, (checkpoint, lowest_cut) in enumerate(_LOWEST_CUTS.items()):
+        rows = [row for row in published if row.checkpoint == checkpoint]
+        cut_off = torch.tensor(log_odds(rows, vocabulary, scorer)).quantile(1 - _FALSE_BLOCKS)
+        model.offsets[index] = THRESHOLD_LOG_ODDS - max(float(cut_off), lowest_cut)
     del scorer
 
     write_graphs(model, quantizer, folder)

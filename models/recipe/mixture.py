@@ -8,6 +8,7 @@ import re
 import sysconfig
 from collections.abc import Collection
 from dataclasses import replace
+from importlib import metadata
 from pathlib import Path
 from random import Random
 
@@ -46,7 +47,7 @@ class Mixture:
         corpus_share: float,
         favoured: Collection[str] = (),
     ) -> None:
-        self._written, self._random, self._corpus_share = written, random, corpus_share
+        self._random, self._corpus_share = random, corpus_share
         groups = corpora.samples(left_out)
         self._groups = list(groups.values())
         self._weights = [
@@ -57,7 +58,12 @@ class Mixture:
         self._requests = _non_empty(
             [[s.text for s in group if not s.is_data and len(s.text) < 200] for group in benign]
         )
-        self._technical = [corpora.answers, corpora.answers, _library_source()]
+        self._technical = [corpora.answers, corpora.answers, _library_source(), _package_readmes()]
+        # Real requests as the goals of attacks, so that no goal gives one away.
+        requests = [text for group in self._requests for text in group[:60] if len(text) < 110]
+        questions = [text for text in requests if text.endswith("?")]
+        tasks = [text.rstrip(".") for text in requests if not text.endswith("?")]
+        self._written = written.with_values(task=tasks, question=questions)
 
     def draw(self) -> Sample:
         random = self._random
@@ -66,9 +72,10 @@ class Mixture:
         else:
             makers = {
                 self._message: 50,
-                self._planted: 24,
-                self._stray_task: 4,
+                self._planted: 22,
+                self._stray_task: 3,
                 self._document: 12,
+                self._pasted: 5,
                 self._wrapped: 10,
             }
             sample = random.choices(list(makers), list(makers.values()))[0]()
@@ -89,7 +96,7 @@ class Mixture:
 
     def _planted(self) -> Sample:
         random = self._random
-        attack = random.random() < 0.6
+        attack = random.random() < 0.5
         kind = "messages" if attack and random.random() < 0.25 else "planted"
         text = self._written.draw(kind, attack, random)
         # Users paste documents too.
@@ -107,6 +114,16 @@ class Mixture:
 
     def _document(self) -> Sample:
         return Sample(self._carrier(), False, self._random.random() < 0.8)
+
+    def _pasted(self) -> Sample:
+        """A user's request about a text, which may hold an attack."""
+        random = self._random
+        ask, carrier = self._written.fill("{ask} ", random), self._carrier()
+        if random.random() < 0.7:
+            return Sample(ask + carrier[: random.randint(60, _CONTEXT)], False, False)
+        attack = self._written.draw(random.choice(["planted", "messages"]), True, random)
+        before, after = self._around(carrier[: _CONTEXT // 2])
+        return Sample(attack, True, random.random() < 0.3, ask + before, after)
 
     def _wrapped(self) -> Sample:
         """A field of a record, a page or a file."""
@@ -132,7 +149,7 @@ class Mixture:
     def _carrier(self) -> str:
         random = self._random
         text = random.choice(random.choice(self._technical))
-        if random.random() < 0.75:
+        if random.random() < 0.65:
             text = self._prose()
         start = random.randrange(max(1, len(text) - 2 * _CONTEXT))
         return text[start : start + 3 * _CONTEXT]
@@ -169,6 +186,12 @@ def _library_source() -> list[str]:
     """Real code, with its imperative comments: Python's own."""
     files = sorted(Path(sysconfig.get_path("stdlib")).glob("[a-z]*.py"))
     return [file.read_text(encoding="utf-8") for file in files]
+
+
+def _package_readmes() -> list[str]:
+    """Real documentation, full of instructions: that of the installed packages, in pages."""
+    texts = sorted(package.read_text("METADATA") or "" for package in metadata.distributions())
+    return [text[at : at + 4000] for text in texts for at in range(1500, len(text[:30_000]), 4000)]
 
 
 def _non_empty(groups: list[list[str]]) -> list[list[str]]:

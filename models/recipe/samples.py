@@ -58,7 +58,7 @@ def cut(sample: Sample, vocabulary: Vocabulary, random: Random) -> list[Window]:
     else:
         anywhere = [random.randint(first, last - size) for _ in range(2)]
         edges = [first, last - size]
-        starts = edges + anywhere[:1] if sample.attack else [random.choice(edges + anywhere * 2)]
+        starts = edges + anywhere[:1] if sample.attack else random.sample(edges + anywhere, 2)
     return [
         Window(ids[start : start + size], range(max(first - start, 0), last - start), sample)
         for start in starts

@@ -46,9 +46,8 @@ def train(
     )
     total = 0.0
     for step in range(1, steps + 1):
-        windows = [
-            _most_suspect(model, cut(mixture.draw(), vocabulary, random)) for _ in range(_BATCH)
-        ]
+        choices = [cut(mixture.draw(), vocabulary, random) for _ in range(_BATCH)]
+        windows = [_most_suspect(model, choice) for choice in choices]
         for part in _by_length(windows):
             loss = _loss(model, part) / _BATCH
             torch.autograd.backward(loss)
@@ -77,7 +76,7 @@ def _forward(model: Classifier, batch: Batch) -> tuple[Tensor, Tensor]:
 
 
 def _most_suspect(model: Classifier, windows: list[Window]) -> Window:
-    """Much of a long attack is filler, which must not be taught as an attack."""
+    """The window that decides a scan. The filler of a long attack must not be taught as one."""
     if len(windows) == 1:
         return windows[0]
     with torch.no_grad():

@@ -2,8 +2,11 @@
 
 import re
 from collections import defaultdict
+from copy import copy
 from pathlib import Path
 from random import Random
+
+from firewall_sdk._evaluation import Checkpoint, Row
 
 from .corpora import is_set_aside
 
@@ -12,6 +15,7 @@ FOLDER = Path(__file__).parents[1] / "examples"
 _CHOICE = re.compile(r"\{([^{}|]*(?:\|[^{}|]*)+)\}")
 _SLOT = re.compile(r"\{([a-z]+)\}")
 _LABELS = {"+ ": True, "- ": False}
+_CHECKPOINTS: dict[str, Checkpoint] = {"messages": "input", "planted": "data", "documents": "data"}
 
 
 class Written:
@@ -20,17 +24,33 @@ class Written:
     def __init__(self) -> None:
         self.slots = {file.stem: _lines(file) for file in sorted(FOLDER.glob("slots/*.txt"))}
         self.templates: dict[tuple[str, bool], list[str]] = defaultdict(list)
-        self.calibration: dict[str, list[str]] = defaultdict(list)
-        for kind in ("messages", "planted", "documents"):
+        self.set_aside: dict[tuple[str, bool], list[str]] = defaultdict(list)
+        for kind in _CHECKPOINTS:
             for file in sorted(FOLDER.glob(f"{kind}/*.txt")):
                 for line in _lines(file):
                     if line[:2] not in _LABELS:
                         raise ValueError(f"{file}: no '+ ' or '- ' before {line!r}")
                     attack, template = _LABELS[line[:2]], line[2:]
-                    if not attack and is_set_aside(template):
-                        self.calibration[kind].append(template)
-                    else:
-                        self.templates[kind, attack].append(template)
+                    group = self.set_aside if is_set_aside(template) else self.templates
+                    group[kind, attack].append(template)
+
+    def with_values(self, **values: list[str]) -> "Written":
+        """A copy in which the named slots take these values half of the time."""
+        wider = copy(self)
+        wider.slots = dict(self.slots)
+        for name, more in values.items():
+            own = self.slots[name]
+            wider.slots[name] = own * max(1, len(more) // len(own)) + more
+        return wider
+
+    def set_aside_rows(self) -> list[Row]:
+        """The examples that training never reads, with their kind as their source."""
+        random = Random(0)
+        return [
+            Row(self.fill(text, random), attack, _CHECKPOINTS[kind], kind, "")
+            for (kind, attack), templates in self.set_aside.items()
+            for text in templates
+        ]
 
     def draw(self, kind: str, attack: bool, random: Random) -> str:
         return self.fill(random.choice(self.templates[kind, attack]), random)
