@@ -51,6 +51,9 @@ def redact(text: str) -> str:
 def find_sensitive(text: str, kind: Literal["secret", "personal", "invisible"]) -> str | None:
     """A masked excerpt of the first thing of that kind in the text."""
 
+def bare_scan_seconds(texts: Sequence[str]) -> float:
+    """The mean time of the engine's search alone: the floor of a scan's time."""
+
 @final
 class RuleSet:
     """Compiled rules. `files` holds (name, TOML text); a fault in one raises `ValueError`."""

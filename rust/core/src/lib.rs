@@ -21,7 +21,7 @@ pub use detect::hidden_characters;
 pub use engine::{Engine, EngineInfo};
 pub use firewall_rulebook::RuleFile;
 pub use firewall_rulebook::catalog::Place;
-pub use firewall_rulebook::fold::fold;
+pub use firewall_rulebook::fold::{Unfolder, fold};
 pub use ids::RuleId;
 pub use masking::MASK;
 pub use reply::{Addresses, Hosts, Prompt, Reply, Stream, normalize_address};

@@ -54,7 +54,8 @@ impl RuleSet {
     pub fn new(options: &Options) -> Result<Self, String> {
         let mut rules = Self::compile(options)?;
         for id in &options.disabled_rules {
-            match rules.rules().find(|(_, rule)| rule.id == *id).map(|(id, _)| id) {
+            let known = rules.rules().find(|(_, rule)| rule.id == *id).map(|(id, _)| id);
+            match known {
                 Some(RuleId::OVERFLOW) => return Err("disabled_rules cannot hold R-09".into()),
                 Some(known) => rules.disabled.push(known),
                 None => return Err(format!("disabled_rules: there is no rule {id:?}")),
@@ -185,7 +186,7 @@ impl RuleSet {
         if fits && Scan::new(self, places, Goal::Verdict).is_quiet(pair) {
             return None;
         }
-        let alone = |text: &str| Some((self.verdict(text, places)?, text));
+        let alone = |text| Some((self.verdict(text, places)?, text));
         if let Some((found, text)) = alone(key).or_else(|| alone(value)) {
             text.clone_into(pair);
             return Some(found);

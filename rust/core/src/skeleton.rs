@@ -241,7 +241,7 @@ const DIGITS_AS_LETTERS: [u8; 16] = {
 #[inline(always)]
 fn spell(block: &[u8; BLOCK], out: &mut [u8; 2 * BLOCK], spill: &mut u64) -> Masks {
     let parts = block.as_chunks::<16>().0;
-    let vectors = [0, 1, 2, 3].map(|n| u8x16::new(parts[n]));
+    let vectors = [0, 1, 2, 3].map(|n| u8x16::from(parts[n]));
     let space = u8x16::splat(b' ');
     let is_letter = |v| within(v | space, b'a', b'z');
     let digits = mask_of(&vectors, |v| within(v, b'0', b'9'));

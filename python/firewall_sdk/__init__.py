@@ -1,0 +1,67 @@
+"""A runtime security firewall for LLM agents."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from firewall_sdk._native import (
+    engine_info,
+    scan_data_field,
+    scan_input,
+    scan_output,
+    scan_tool_call,
+)
+from firewall_sdk.schemas import CLEAN, Finding, ScanResult
+
+if TYPE_CHECKING:
+    from firewall_sdk.firewall import CheckResult, Firewall
+    from firewall_sdk.intent_gate import Intent, IntentGate, IntentGateResult
+    from firewall_sdk.logger import derive_user_hash
+    from firewall_sdk.streaming import OutputBlocked, aguard_stream, guard_stream
+
+__version__ = "0.2.0"
+__all__ = [
+    "CLEAN",
+    "CheckResult",
+    "Finding",
+    "Firewall",
+    "Intent",
+    "IntentGate",
+    "IntentGateResult",
+    "OutputBlocked",
+    "ScanResult",
+    "__version__",
+    "aguard_stream",
+    "derive_user_hash",
+    "engine_info",
+    "guard_stream",
+    "scan_data_field",
+    "scan_input",
+    "scan_output",
+    "scan_tool_call",
+]
+
+# Imported on first use, so that a program which only scans starts fast.
+_LAZY_NAMES = {
+    "firewall": ("CheckResult", "Firewall"),
+    "intent_gate": ("Intent", "IntentGate", "IntentGateResult"),
+    "logger": ("derive_user_hash",),
+    "streaming": ("OutputBlocked", "aguard_stream", "guard_stream"),
+}
+_LAZY_MODULES = {
+    *_LAZY_NAMES,
+    *("invariant", "llm_guard", "output_guard", "scan_engine", "tool_guard", "trace"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in _LAZY_MODULES:
+            return import_module(f"{__name__}.{name}")
+        for module, names in _LAZY_NAMES.items():
+            if name in names:
+                value = globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)
+                return value
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

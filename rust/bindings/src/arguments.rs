@@ -1,0 +1,92 @@
+//! Checks of callers' arguments. An error names the argument and its type, never its value.
+
+use firewall_core::Place;
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyByteArray, PyBytes, PyFrozenSet, PyInt, PyList, PySet, PyString};
+
+pub type Any<'py> = Bound<'py, PyAny>;
+
+#[cold]
+pub fn wrong_type(name: &str, expected: &str, value: &Any) -> PyErr {
+    match value.get_type().name() {
+        Ok(actual) => PyTypeError::new_err(format!("{name} must be {expected}, not {actual}")),
+        Err(error) => error,
+    }
+}
+
+#[inline]
+pub fn length(name: &str, value: &Any) -> PyResult<usize> {
+    if value.is_instance_of::<PyBool>() {
+        return Err(wrong_type(name, "an int", value));
+    }
+    value.extract().or_else(|_| match value.is_instance_of::<PyInt>() {
+        true if value.gt(0)? => Ok(usize::MAX),
+        true => Err(PyValueError::new_err(format!("{name} must not be negative"))),
+        false => Err(wrong_type(name, "an int", value)),
+    })
+}
+
+/// A real `bool` only: the string "false" would otherwise count as on.
+#[inline]
+pub fn switch(name: &str, value: Option<&Any>) -> PyResult<Option<bool>> {
+    let read = |value: &Any| match value.cast_exact::<PyBool>() {
+        Ok(flag) => Ok(flag.is_true()),
+        Err(_) => Err(wrong_type(name, "True or False", value)),
+    };
+    value.map(read).transpose()
+}
+
+/// Something that can be read more than once. In a `str`, `in` would find any substring.
+pub fn is_collection(value: &Any) -> PyResult<bool> {
+    if value.is_instance_of::<PySet>() || value.is_instance_of::<PyFrozenSet>() || value.is_instance_of::<PyList>() {
+        return Ok(true);
+    }
+    let (py, class) = (value.py(), value.get_type());
+    Ok(!is_text(value) && class.hasattr(intern!(py, "__iter__"))? && class.hasattr(intern!(py, "__len__"))?)
+}
+
+pub fn is_text(value: &Any) -> bool {
+    value.is_instance_of::<PyString>() || value.is_instance_of::<PyBytes>() || value.is_instance_of::<PyByteArray>()
+}
+
+#[inline]
+pub fn collection<'a, 'py>(name: &str, value: Option<&'a Any<'py>>) -> PyResult<Option<&'a Any<'py>>> {
+    match value {
+        Some(value) if !is_collection(value)? => Err(wrong_type(name, "a set or another collection", value)),
+        _ => Ok(value),
+    }
+}
+
+/// A checkpoint that reads plain text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Checkpoint {
+    Input,
+    Data,
+    Output,
+}
+
+impl Checkpoint {
+    pub fn named(name: &str) -> PyResult<Self> {
+        match name {
+            "input" => Ok(Self::Input),
+            "data" => Ok(Self::Data),
+            "output" => Ok(Self::Output),
+            _ => Err(PyValueError::new_err(r#"checkpoint must be "input", "data" or "output""#)),
+        }
+    }
+
+    pub fn label(self) -> &'static str {
+        ["CP-1", "CP-2", "CP-4"][self as usize]
+    }
+
+    pub fn places(self, allow_urls: bool) -> u8 {
+        match self {
+            Self::Input => Place::Input.bit(),
+            Self::Data if allow_urls => Place::Data.bit(),
+            Self::Data => Place::Data.bit() | Place::Url.bit(),
+            Self::Output => Place::Output.bit(),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! A reply that is scanned as it arrives. The core clears text, and `entity_pattern` then holds
+//! back a little more.
+
+use firewall_core::{MAX_TEXT_LENGTH, Match, Span, Stream};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyString;
+use pyo3::{PyTraverseError, PyVisit};
+
+use crate::arguments::{Any, Checkpoint};
+use crate::context::Context;
+use crate::scanner::Scanner;
+use crate::text::{Surrogates, Text, count, string};
+use crate::verdicts::{Block, clean, settled};
+
+/// How many characters are held back for `entity_pattern`, and so the longest id that it stops whole.
+const ID_HOLD: usize = 64;
+
+enum State {
+    Scanning,
+    /// The checkpoint is off, or monitor mode has let a block through.
+    Passing,
+    Blocked(Py<PyAny>),
+}
+
+/// A reply that is scanned as it arrives.
+#[pyclass(module = "firewall_sdk.streaming")]
+pub struct OutputStream {
+    scanner: Py<Scanner>,
+    context: Context,
+    stream: Stream,
+    surrogates: Surrogates,
+    characters: usize,
+    released: usize,
+    state: State,
+    closed: bool,
+}
+
+impl OutputStream {
+    pub fn new(scanner: &Bound<Scanner>, context: Context) -> PyResult<Self> {
+        let is_on = scanner.get().settings()?.is_on(Checkpoint::Output);
+        Ok(Self {
+            scanner: scanner.clone().unbind(),
+            context,
+            stream: Stream::default(),
+            surrogates: Surrogates::default(),
+            characters: 0,
+            released: 0,
+            state: if is_on { State::Scanning } else { State::Passing },
+            closed: false,
+        })
+    }
+
+    fn release<'py>(&mut self, py: Python<'py>, end: usize) -> PyResult<Bound<'py, PyString>> {
+        let start = std::mem::replace(&mut self.released, end);
+        self.surrogates.restore(py, self.stream.text(), start..end)
+    }
+
+    /// Returns what monitor mode lets through.
+    fn stop<'py>(&mut self, py: Python<'py>, block: Block) -> PyResult<Bound<'py, PyString>> {
+        let on_block = self.scanner.get().settings()?.on_block.as_ref();
+        let result = settled(py, Some(block), Checkpoint::Output.label(), on_block)?;
+        let passes = result.is_truthy()?;
+        self.state = if passes { State::Passing } else { State::Blocked(result.unbind()) };
+        self.release(py, if passes { self.stream.text().len() } else { self.released })
+    }
+
+    fn conclude<'py>(&mut self, py: Python<'py>, outcome: Result<Span, Match>) -> PyResult<Bound<'py, PyString>> {
+        let (rules, text) = (self.scanner.get().settings()?.rules(), self.stream.text());
+        let outcome = match outcome {
+            Ok(cleared) if !self.context.checks_ids(rules) => Ok(cleared.end),
+            Ok(cleared) if self.closed => self.context.foreign_id(py, rules, text)?.map_or(Ok(cleared.end), Err),
+            Ok(cleared) => self.clear_of_ids(py, &text[..cleared.end])?,
+            Err(found) => {
+                let id = self.context.foreign_id(py, rules, text)?;
+                // An id that the text ends in may go on, and be an allowed one.
+                let earlier = id.filter(|id| id.span.start <= found.span.start && (self.closed || id.span.end < text.len()));
+                Err(earlier.unwrap_or(found))
+            }
+        };
+        match outcome {
+            Ok(end) => self.release(py, end),
+            Err(found) => self.stop(py, self.context.block(py, rules, text, &found)),
+        }
+    }
+
+    /// How much of the cleared text can hold no part of a foreign id, or the first such id.
+    fn clear_of_ids(&self, py: Python, text: &str) -> PyResult<Result<usize, Match>> {
+        let rules = self.scanner.get().settings()?.rules();
+        let back = |end: usize| text[..end].char_indices().nth_back(ID_HOLD - 1).map_or(0, |(at, _)| at);
+        let cut = back(text.len());
+        if cut <= self.released {
+            return Ok(Ok(self.released));
+        }
+        let from = back(self.released);
+        let from = text[back(from)..from].rfind(char::is_whitespace).map_or(from, |at| back(from) + at);
+        if self.context.foreign_id(py, rules, &text[from..])?.is_none() {
+            return Ok(Ok(cut));
+        }
+        // Part of a text can match where the whole does not.
+        Ok(match self.context.foreign_id(py, rules, text)? {
+            Some(id) if id.span.start < cut && id.span.end < text.len() => Err(id),
+            Some(id) if id.span.start < cut => Ok(self.released),
+            _ => Ok(cut),
+        })
+    }
+}
+
+#[pymethods]
+impl OutputStream {
+    /// Take the next chunk, and return the text that is now safe to send.
+    fn feed<'py>(&mut self, chunk: &Any<'py>) -> PyResult<Any<'py>> {
+        let (py, object) = (chunk.py(), string("chunk", chunk)?);
+        match self.state {
+            _ if self.closed => return Err(PyValueError::new_err("the stream is closed")),
+            State::Passing => return Ok(chunk.clone()),
+            State::Blocked(_) => return Ok(PyString::new(py, "").into_any()),
+            State::Scanning => {}
+        }
+        self.characters += count(object)?;
+        let too_long = (self.characters > MAX_TEXT_LENGTH).then(|| Block::too_long(self.characters, MAX_TEXT_LENGTH));
+        if let Some(block) = too_long.or_else(|| self.context.refusal()) {
+            return self.stop(py, block)?.add(self.feed(chunk)?);
+        }
+        let text = Text::new(object)?;
+        self.surrogates.append(self.stream.text().len(), &text.surrogates);
+        let (guards, stream) = (self.scanner.get().settings()?.guards(), &mut self.stream);
+        let outcome = self.context.check(py, guards, text.len(), |reply| stream.feed(reply, &text))?;
+        Ok(self.conclude(py, outcome)?.into_any())
+    }
+
+    /// End the reply, and return what was held back, if it is safe.
+    fn close<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyString>> {
+        if std::mem::replace(&mut self.closed, true) || !matches!(self.state, State::Scanning) {
+            return Ok(PyString::new(py, ""));
+        }
+        if let Some(block) = self.context.refusal() {
+            return self.stop(py, block);
+        }
+        let (guards, stream) = (self.scanner.get().settings()?.guards(), &mut self.stream);
+        let outcome = self.context.check(py, guards, stream.text().len(), |reply| stream.close(reply))?;
+        self.conclude(py, outcome)
+    }
+
+    /// The verdict so far.
+    #[getter]
+    fn result<'py>(&self, py: Python<'py>) -> Any<'py> {
+        match &self.state {
+            State::Blocked(result) => result.bind(py).clone(),
+            _ => clean(py),
+        }
+    }
+
+    fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
+        visit.call(&self.scanner)?;
+        self.context.traverse(&visit)
+    }
+}
