@@ -21,11 +21,15 @@ pub fn length(name: &str, value: &Any) -> PyResult<usize> {
     if value.is_instance_of::<PyBool>() {
         return Err(wrong_type(name, "an int", value));
     }
-    value.extract().or_else(|_| match value.is_instance_of::<PyInt>() {
-        true if value.gt(0)? => Ok(usize::MAX),
-        true => Err(PyValueError::new_err(format!("{name} must not be negative"))),
-        false => Err(wrong_type(name, "an int", value)),
-    })
+    value
+        .extract()
+        .or_else(|_| match value.is_instance_of::<PyInt>() {
+            true if value.gt(0)? => Ok(usize::MAX),
+            true => Err(PyValueError::new_err(format!(
+                "{name} must not be negative"
+            ))),
+            false => Err(wrong_type(name, "an int", value)),
+        })
 }
 
 /// A real `bool` only: the string "false" would otherwise count as on.
@@ -40,21 +44,33 @@ pub fn switch(name: &str, value: Option<&Any>) -> PyResult<Option<bool>> {
 
 /// Something that can be read more than once. In a `str`, `in` would find any substring.
 pub fn is_collection(value: &Any) -> PyResult<bool> {
-    if value.is_instance_of::<PySet>() || value.is_instance_of::<PyFrozenSet>() || value.is_instance_of::<PyList>() {
+    if value.is_instance_of::<PySet>()
+        || value.is_instance_of::<PyFrozenSet>()
+        || value.is_instance_of::<PyList>()
+    {
         return Ok(true);
     }
     let (py, class) = (value.py(), value.get_type());
-    Ok(!is_text(value) && class.hasattr(intern!(py, "__iter__"))? && class.hasattr(intern!(py, "__len__"))?)
+    Ok(!is_text(value)
+        && class.hasattr(intern!(py, "__iter__"))?
+        && class.hasattr(intern!(py, "__len__"))?)
 }
 
 pub fn is_text(value: &Any) -> bool {
-    value.is_instance_of::<PyString>() || value.is_instance_of::<PyBytes>() || value.is_instance_of::<PyByteArray>()
+    value.is_instance_of::<PyString>()
+        || value.is_instance_of::<PyBytes>()
+        || value.is_instance_of::<PyByteArray>()
 }
 
 #[inline]
-pub fn collection<'a, 'py>(name: &str, value: Option<&'a Any<'py>>) -> PyResult<Option<&'a Any<'py>>> {
+pub fn collection<'a, 'py>(
+    name: &str,
+    value: Option<&'a Any<'py>>,
+) -> PyResult<Option<&'a Any<'py>>> {
     match value {
-        Some(value) if !is_collection(value)? => Err(wrong_type(name, "a set or another collection", value)),
+        Some(value) if !is_collection(value)? => {
+            Err(wrong_type(name, "a set or another collection", value))
+        }
         _ => Ok(value),
     }
 }
@@ -73,7 +89,9 @@ impl Checkpoint {
             "input" => Ok(Self::Input),
             "data" => Ok(Self::Data),
             "output" => Ok(Self::Output),
-            _ => Err(PyValueError::new_err(r#"checkpoint must be "input", "data" or "output""#)),
+            _ => Err(PyValueError::new_err(
+                r#"checkpoint must be "input", "data" or "output""#,
+            )),
         }
     }
 

@@ -13,12 +13,18 @@ use crate::walk::{Stop, Walk};
 #[inline]
 pub fn within<'a>(text: &'a Bound<PyString>, limit: usize) -> PyResult<Result<Text<'a>, Block>> {
     let (length, limit) = (count(text)?, limit.min(MAX_TEXT_LENGTH));
-    Ok(if length > limit { Err(Block::too_long(length, limit)) } else { Ok(Text::new(text)?) })
+    Ok(if length > limit {
+        Err(Block::too_long(length, limit))
+    } else {
+        Ok(Text::new(text)?)
+    })
 }
 
 #[inline]
 pub fn judge(rules: &RuleSet, text: &str, places: u8) -> Verdict {
-    rules.verdict(text, places).map(|found| Block::of(rules, text, &found))
+    rules
+        .verdict(text, places)
+        .map(|found| Block::of(rules, text, &found))
 }
 
 /// CP-1, or CP-2 on one field.
@@ -52,9 +58,13 @@ pub fn redact<'py>(rules: &RuleSet, value: &Any<'py>) -> PyResult<Any<'py>> {
     let Ok(text) = within(string("text", value)?, MAX_TEXT_LENGTH)? else {
         return Ok(mask.into_any());
     };
-    let spans = sized(py, text.len(), || rules.sensitive_spans(&text, &[RuleId::SECRET, RuleId::PERSONAL]));
+    let spans = sized(py, text.len(), || {
+        rules.sensitive_spans(&text, &[RuleId::SECRET, RuleId::PERSONAL])
+    });
     let starts = std::iter::once(0).chain(spans.iter().map(|span| span.end));
     let ends = spans.iter().map(|span| span.start).chain([text.len()]);
-    let kept = starts.zip(ends).map(|(start, end)| text.surrogates.restore(py, &text, start..end));
+    let kept = starts
+        .zip(ends)
+        .map(|(start, end)| text.surrogates.restore(py, &text, start..end));
     mask.call_method1("join", (kept.collect::<PyResult<Vec<_>>>()?,))
 }

@@ -21,7 +21,10 @@ use crate::verdicts::result;
 pub fn scan_input<'py>(text: &Any<'py>, max_input_length: &Any<'py>) -> PyResult<Any<'py>> {
     let limit = length("max_input_length", max_input_length)?;
     let places = Checkpoint::Input.places(false);
-    result(text.py(), scan_text(RuleSet::built_in(), text, places, limit)?)
+    result(
+        text.py(),
+        scan_text(RuleSet::built_in(), text, places, limit)?,
+    )
 }
 
 /// CP-2: scan one field of a tool result before the model reads it.
@@ -29,7 +32,10 @@ pub fn scan_input<'py>(text: &Any<'py>, max_input_length: &Any<'py>) -> PyResult
 #[pyo3(signature = (text, *, allow_urls = None), text_signature = "(text, *, allow_urls=False)")]
 pub fn scan_data_field<'py>(text: &Any<'py>, allow_urls: Option<&Any<'py>>) -> PyResult<Any<'py>> {
     let places = Checkpoint::Data.places(switch("allow_urls", allow_urls)?.unwrap_or(false));
-    result(text.py(), scan_text(RuleSet::built_in(), text, places, MAX_TEXT_LENGTH)?)
+    result(
+        text.py(),
+        scan_text(RuleSet::built_in(), text, places, MAX_TEXT_LENGTH)?,
+    )
 }
 
 /// CP-3: authorise a tool call before it runs.
@@ -42,7 +48,13 @@ pub fn scan_tool_call<'py>(
     allowed_tools: Option<&Any<'py>>,
     id_resolver: Option<&Any<'py>>,
 ) -> PyResult<Any<'py>> {
-    let call = ToolCall { name, args, allowed_ids, allowed_tools, id_resolver };
+    let call = ToolCall {
+        name,
+        args,
+        allowed_ids,
+        allowed_tools,
+        id_resolver,
+    };
     result(name.py(), call.authorise()?)
 }
 
@@ -61,8 +73,18 @@ pub fn scan_output<'py>(
     entity_pattern: Option<&Any<'py>>,
     leakage_label: Option<&Any<'py>>,
 ) -> PyResult<Any<'py>> {
-    let given = Arguments { system_prompt, requester_email, allowed_ids, all_user_emails, entity_pattern, leakage_label };
-    result(text.py(), Context::new(&given)?.scan((RuleSet::built_in(), None), text)?)
+    let given = Arguments {
+        system_prompt,
+        requester_email,
+        allowed_ids,
+        all_user_emails,
+        entity_pattern,
+        leakage_label,
+    };
+    result(
+        text.py(),
+        Context::new(&given)?.scan((RuleSet::built_in(), None), text)?,
+    )
 }
 
 /// The `engine` in use, its `version`, the count of `rules`, and a `fallback_reason`.
@@ -72,7 +94,13 @@ pub fn engine_info(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
     let (engine, info) = (rules.engine(), PyDict::new(py));
     info.set_item("engine", engine.name)?;
     info.set_item("version", engine.version)?;
-    info.set_item("rules", rules.rules().filter(|&(id, _)| id != RuleId::PERSONAL).count())?;
+    info.set_item(
+        "rules",
+        rules
+            .rules()
+            .filter(|&(id, _)| id != RuleId::PERSONAL)
+            .count(),
+    )?;
     info.set_item("fallback_reason", engine.fallback_reason)?;
     Ok(info)
 }
@@ -93,7 +121,11 @@ pub fn redact<'py>(text: &Any<'py>) -> PyResult<Any<'py>> {
 /// A masked excerpt of the first thing of that kind in the text.
 #[pyfunction]
 pub fn find_sensitive(text: &Any, kind: &str) -> PyResult<Option<String>> {
-    let (py, text, rules) = (text.py(), Text::argument("text", text)?, RuleSet::built_in());
+    let (py, text, rules) = (
+        text.py(),
+        Text::argument("text", text)?,
+        RuleSet::built_in(),
+    );
     let rule = match kind {
         "secret" => RuleId::SECRET,
         "personal" => RuleId::PERSONAL,
@@ -104,13 +136,19 @@ pub fn find_sensitive(text: &Any, kind: &str) -> PyResult<Option<String>> {
         _ => return Err(PyValueError::new_err(format!("there is no kind {kind:?}"))),
     };
     let spans = sized(py, text.len(), || rules.sensitive_spans(&text, &[rule]));
-    Ok(spans.into_iter().next().map(|span| rules.excerpt(&text, &Match { rule, span })))
+    Ok(spans
+        .into_iter()
+        .next()
+        .map(|span| rules.excerpt(&text, &Match { rule, span })))
 }
 
 /// The mean time of the engine's search alone: the floor of a scan's time.
 #[pyfunction]
 pub fn bare_scan_seconds(texts: Vec<String>) -> f64 {
-    let searches: Vec<_> = texts.iter().map(|text| RuleSet::built_in().bare_search(text)).collect();
+    let searches: Vec<_> = texts
+        .iter()
+        .map(|text| RuleSet::built_in().bare_search(text))
+        .collect();
     let start = Instant::now();
     for search in &searches {
         black_box(search());

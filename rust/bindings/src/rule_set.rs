@@ -28,13 +28,18 @@ impl Rules {
         builtin: bool,
     ) -> PyResult<Self> {
         let options = Options {
-            files: files.into_iter().map(|(name, text)| RuleFile { name, text }).collect(),
+            files: files
+                .into_iter()
+                .map(|(name, text)| RuleFile { name, text })
+                .collect(),
             files_only: !builtin,
             disabled_rules,
             allowed_phrases,
             ..Options::default()
         };
-        let rules = py.detach(|| RuleSet::new(&options)).map_err(PyValueError::new_err)?;
+        let rules = py
+            .detach(|| RuleSet::new(&options))
+            .map_err(PyValueError::new_err)?;
         Ok(Self(rules.into()))
     }
 
@@ -43,8 +48,14 @@ impl Rules {
         let enabled = self.0.rules().filter(|&(id, _)| self.0.is_enabled(id));
         let described = enabled.filter_map(|(id, rule)| {
             let (places, patterns) = self.0.extent(id);
-            let checkpoints = [(Place::Input, Checkpoint::Input), (Place::Data, Checkpoint::Data), (Place::Output, Checkpoint::Output)];
-            let applies = checkpoints.into_iter().filter(|(_, checkpoint)| checkpoint.places(false) & places != 0);
+            let checkpoints = [
+                (Place::Input, Checkpoint::Input),
+                (Place::Data, Checkpoint::Data),
+                (Place::Output, Checkpoint::Output),
+            ];
+            let applies = checkpoints
+                .into_iter()
+                .filter(|(_, checkpoint)| checkpoint.places(false) & places != 0);
             let names: Vec<_> = applies.map(|(place, _)| place.name()).collect();
             (!names.is_empty()).then_some((&*rule.id, &*rule.name, names, patterns))
         });
@@ -54,12 +65,20 @@ impl Rules {
     /// Every signal that fires, however weak: rule id, signal, weight, start, end.
     fn explain(&self, text: &Any, checkpoint: &str) -> PyResult<Vec<Explanation>> {
         let text = Text::argument("text", text)?;
-        let mut hits = self.0.hits(&text, Checkpoint::named(checkpoint)?.places(false));
+        let mut hits = self
+            .0
+            .hits(&text, Checkpoint::named(checkpoint)?.places(false));
         hits.sort_by_key(|hit| hit.span.start);
         let mut indices = Indices::new(&text);
         let explained = hits.iter().map(|hit| {
             let (id, label) = (self.0.rule(hit.rule).id.clone(), self.0.label(hit).into());
-            (id, label, hit.weight, indices.of(hit.span.start), indices.of(hit.span.end))
+            (
+                id,
+                label,
+                hit.weight,
+                indices.of(hit.span.start),
+                indices.of(hit.span.end),
+            )
         });
         Ok(explained.collect())
     }

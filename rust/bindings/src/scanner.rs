@@ -48,23 +48,45 @@ impl Settings {
     }
 
     #[inline]
-    fn run<'py>(&self, py: Python<'py>, checkpoint: Checkpoint, scan: impl FnOnce() -> PyResult<Verdict>) -> PyResult<Any<'py>> {
-        let verdict = if self.is_on(checkpoint) { scan()? } else { None };
+    fn run<'py>(
+        &self,
+        py: Python<'py>,
+        checkpoint: Checkpoint,
+        scan: impl FnOnce() -> PyResult<Verdict>,
+    ) -> PyResult<Any<'py>> {
+        let verdict = if self.is_on(checkpoint) {
+            scan()?
+        } else {
+            None
+        };
         settled(py, verdict, checkpoint.label(), self.on_block.as_ref())
     }
 
     fn limit(&self, checkpoint: Checkpoint) -> usize {
-        if checkpoint == Checkpoint::Input { self.max_input_length } else { MAX_TEXT_LENGTH }
+        if checkpoint == Checkpoint::Input {
+            self.max_input_length
+        } else {
+            MAX_TEXT_LENGTH
+        }
     }
 
-    fn context<'a, 'py>(&'a self, py: Python<'py>, mut given: Arguments<'a, 'py>) -> PyResult<Context> {
-        given.entity_pattern = given.entity_pattern.or(self.entity_pattern.as_ref().map(|p| p.bind(py)));
+    fn context<'a, 'py>(
+        &'a self,
+        py: Python<'py>,
+        mut given: Arguments<'a, 'py>,
+    ) -> PyResult<Context> {
+        given.entity_pattern = given
+            .entity_pattern
+            .or(self.entity_pattern.as_ref().map(|p| p.bind(py)));
         given.leakage_label = given.leakage_label.or(Some(self.leakage_label.bind(py)));
         Context::new(&given)
     }
 
     fn reply(&self) -> Reply<'_> {
-        Reply { hosts: self.hosts.as_ref(), ..Reply::new(self.rules()) }
+        Reply {
+            hosts: self.hosts.as_ref(),
+            ..Reply::new(self.rules())
+        }
     }
 }
 
@@ -75,7 +97,9 @@ pub struct Scanner(OnceLock<Settings>);
 impl Scanner {
     #[inline]
     pub fn settings(&self) -> PyResult<&Settings> {
-        self.0.get().ok_or_else(|| PyRuntimeError::new_err("Firewall.__init__ was not called"))
+        self.0
+            .get()
+            .ok_or_else(|| PyRuntimeError::new_err("Firewall.__init__ was not called"))
     }
 }
 
@@ -110,7 +134,10 @@ impl Scanner {
         on_block: Option<Py<PyAny>>,
     ) -> PyResult<()> {
         let hosts = allowed_hosts.map(|entries| {
-            let entries = entries.try_iter()?.map(|entry| entry?.extract()).collect::<PyResult<Vec<String>>>()?;
+            let entries = entries
+                .try_iter()?
+                .map(|entry| entry?.extract())
+                .collect::<PyResult<Vec<String>>>()?;
             Hosts::new(entries.iter().map(String::as_str)).map_err(PyValueError::new_err)
         });
         let settings = Settings {
@@ -126,26 +153,45 @@ impl Scanner {
             tool_auth,
             on_block,
         };
-        self.0.set(settings).map_err(|_| PyRuntimeError::new_err("a Firewall is configured only once"))
+        self.0
+            .set(settings)
+            .map_err(|_| PyRuntimeError::new_err("a Firewall is configured only once"))
     }
 
     /// CP-1: scan a user's message.
     #[pyo3(signature = (text, *, max_input_length = None))]
-    fn scan_input<'py>(&self, text: &Any<'py>, max_input_length: Option<&Any<'py>>) -> PyResult<Any<'py>> {
+    fn scan_input<'py>(
+        &self,
+        text: &Any<'py>,
+        max_input_length: Option<&Any<'py>>,
+    ) -> PyResult<Any<'py>> {
         let settings = self.settings()?;
         settings.run(text.py(), Checkpoint::Input, || {
-            let limit = max_input_length.map_or(Ok(settings.max_input_length), |limit| length("max_input_length", limit))?;
-            scan_text(settings.rules(), text, Checkpoint::Input.places(false), limit)
+            let limit = max_input_length.map_or(Ok(settings.max_input_length), |limit| {
+                length("max_input_length", limit)
+            })?;
+            scan_text(
+                settings.rules(),
+                text,
+                Checkpoint::Input.places(false),
+                limit,
+            )
         })
     }
 
     /// CP-2: scan a whole tool result, keys and values.
     #[pyo3(signature = (value, *, allow_urls = None))]
-    fn scan_data<'py>(&self, value: &Any<'py>, allow_urls: Option<&Any<'py>>) -> PyResult<Any<'py>> {
+    fn scan_data<'py>(
+        &self,
+        value: &Any<'py>,
+        allow_urls: Option<&Any<'py>>,
+    ) -> PyResult<Any<'py>> {
         let settings = self.settings()?;
         let allow_urls = switch("allow_urls", allow_urls)?.unwrap_or(settings.allow_data_urls);
         let places = Checkpoint::Data.places(allow_urls);
-        settings.run(value.py(), Checkpoint::Data, || scan_value(settings.rules(), value, places))
+        settings.run(value.py(), Checkpoint::Data, || {
+            scan_value(settings.rules(), value, places)
+        })
     }
 
     /// CP-3: authorise a tool call. With `allowed_hosts`, also scan its arguments.
@@ -162,9 +208,19 @@ impl Scanner {
         if !settings.tool_auth {
             return Ok(clean(py));
         }
-        let allowed_tools = allowed_tools.or(settings.allowed_tools.as_ref().map(|tools| tools.bind(py)));
-        let id_resolver = id_resolver.or(settings.id_resolver.as_ref().map(|resolver| resolver.bind(py)));
-        let call = ToolCall { name, args, allowed_ids, allowed_tools, id_resolver };
+        let allowed_tools =
+            allowed_tools.or(settings.allowed_tools.as_ref().map(|tools| tools.bind(py)));
+        let id_resolver = id_resolver.or(settings
+            .id_resolver
+            .as_ref()
+            .map(|resolver| resolver.bind(py)));
+        let call = ToolCall {
+            name,
+            args,
+            allowed_ids,
+            allowed_tools,
+            id_resolver,
+        };
         match (call.authorise()?, &settings.hosts) {
             (None, Some(hosts)) => {
                 let verdict = call.scan_arguments(settings.rules(), hosts)?;
@@ -191,8 +247,17 @@ impl Scanner {
         leakage_label: Option<&Any<'py>>,
     ) -> PyResult<Any<'py>> {
         let (py, settings) = (text.py(), self.settings()?);
-        let given = Arguments { system_prompt, requester_email, allowed_ids, all_user_emails, entity_pattern, leakage_label };
-        settings.run(py, Checkpoint::Output, || settings.context(py, given)?.scan(settings.guards(), text))
+        let given = Arguments {
+            system_prompt,
+            requester_email,
+            allowed_ids,
+            all_user_emails,
+            entity_pattern,
+            leakage_label,
+        };
+        settings.run(py, Checkpoint::Output, || {
+            settings.context(py, given)?.scan(settings.guards(), text)
+        })
     }
 
     /// CP-4 for a reply that arrives in chunks.
@@ -209,16 +274,25 @@ impl Scanner {
         entity_pattern: Option<&Any<'py>>,
         leakage_label: Option<&Any<'py>>,
     ) -> PyResult<OutputStream> {
-        let given = Arguments { system_prompt, requester_email, allowed_ids, all_user_emails, entity_pattern, leakage_label };
+        let given = Arguments {
+            system_prompt,
+            requester_email,
+            allowed_ids,
+            all_user_emails,
+            entity_pattern,
+            leakage_label,
+        };
         OutputStream::new(this, this.get().settings()?.context(this.py(), given)?)
     }
 
     /// Scan texts on all cores.
     #[pyo3(signature = (texts, checkpoint = "input"))]
     fn scan_many<'py>(&self, texts: &Any<'py>, checkpoint: &str) -> PyResult<Bound<'py, PyList>> {
-        let (py, settings, checkpoint) = (texts.py(), self.settings()?, Checkpoint::named(checkpoint)?);
+        let (py, settings, checkpoint) =
+            (texts.py(), self.settings()?, Checkpoint::named(checkpoint)?);
         let iterator = texts.try_iter().ok().filter(|_| !is_text(texts));
-        let iterator = iterator.ok_or_else(|| wrong_type("texts", "an iterable of strings", texts))?;
+        let iterator =
+            iterator.ok_or_else(|| wrong_type("texts", "an iterable of strings", texts))?;
         let objects = iterator.collect::<PyResult<Vec<_>>>()?;
         let results = PyList::new(py, std::iter::repeat_n(clean(py), objects.len()))?;
         if !settings.is_on(checkpoint) {
@@ -229,11 +303,16 @@ impl Scanner {
             let text = within(string("each of texts", object)?, settings.limit(checkpoint))?;
             read.push(text.map_err(|block| verdicts.push((index, block))).ok());
         }
-        let utf8: Vec<&str> = read.iter().map(|text| text.as_deref().unwrap_or_default()).collect();
+        let utf8: Vec<&str> = read
+            .iter()
+            .map(|text| text.as_deref().unwrap_or_default())
+            .collect();
         let (rules, reply) = (settings.rules(), settings.reply());
         let places = checkpoint.places(settings.allow_data_urls);
         let scan = |text: &str| match checkpoint {
-            Checkpoint::Output => reply.verdict(text).map(|found| Block::of(rules, text, &found)),
+            Checkpoint::Output => reply
+                .verdict(text)
+                .map(|found| Block::of(rules, text, &found)),
             _ => judge(rules, text, places),
         };
         if checkpoint == Checkpoint::Output && settings.entity_pattern.is_some() {
@@ -241,13 +320,25 @@ impl Scanner {
             let context = settings.context(py, Arguments::default())?;
             verdicts.clear();
             for (index, object) in objects.iter().enumerate() {
-                verdicts.extend(context.scan(settings.guards(), object)?.map(|block| (index, block)));
+                verdicts.extend(
+                    context
+                        .scan(settings.guards(), object)?
+                        .map(|block| (index, block)),
+                );
             }
         } else {
             verdicts.extend(py.detach(|| map_on_all_cores(&utf8, scan)));
         }
         for (index, block) in verdicts {
-            results.set_item(index, settled(py, Some(block), checkpoint.label(), settings.on_block.as_ref())?)?;
+            results.set_item(
+                index,
+                settled(
+                    py,
+                    Some(block),
+                    checkpoint.label(),
+                    settings.on_block.as_ref(),
+                )?,
+            )?;
         }
         Ok(results)
     }
@@ -255,10 +346,17 @@ impl Scanner {
     /// Every match that blocks the text, in order of position.
     #[pyo3(signature = (text, checkpoint = "input"))]
     fn findings<'py>(&self, text: &Any<'py>, checkpoint: &str) -> PyResult<Vec<Any<'py>>> {
-        let (py, settings, checkpoint) = (text.py(), self.settings()?, Checkpoint::named(checkpoint)?);
+        let (py, settings, checkpoint) =
+            (text.py(), self.settings()?, Checkpoint::named(checkpoint)?);
         let (rules, object) = (settings.rules(), string("text", text)?);
         let Ok(text) = within(object, settings.limit(checkpoint))? else {
-            return Ok(vec![finding(py, rules, RuleId::OVERFLOW, None, 0..count(object)?)?]);
+            return Ok(vec![finding(
+                py,
+                rules,
+                RuleId::OVERFLOW,
+                None,
+                0..count(object)?,
+            )?]);
         };
         let reply = settings.reply();
         let mut matches = sized(py, text.len(), || match checkpoint {
@@ -266,13 +364,23 @@ impl Scanner {
             _ => rules.matches(&text, checkpoint.places(settings.allow_data_urls)),
         });
         if checkpoint == Checkpoint::Output {
-            matches.extend(settings.context(py, Arguments::default())?.foreign_ids(py, rules, &text, true)?);
+            matches.extend(
+                settings
+                    .context(py, Arguments::default())?
+                    .foreign_ids(py, rules, &text, true)?,
+            );
             matches.sort_by_key(|found| (found.span.start, found.rule));
         }
         let mut indices = Indices::new(&text);
         let located = matches.into_iter().map(|found| {
             let label = (found.rule == RuleId::FOREIGN).then(|| settings.leakage_label.bind(py));
-            finding(py, rules, found.rule, label, indices.of(found.span.start)..indices.of(found.span.end))
+            finding(
+                py,
+                rules,
+                found.rule,
+                label,
+                indices.of(found.span.start)..indices.of(found.span.end),
+            )
         });
         located.collect()
     }
@@ -290,7 +398,9 @@ impl Scanner {
             None
         };
         match Stop::verdict(Walk::new(visit).read(value))? {
-            Some(_) => Err(PyValueError::new_err("the value is past the limits of scan_data")),
+            Some(_) => Err(PyValueError::new_err(
+                "the value is past the limits of scan_data",
+            )),
             None => Ok(texts),
         }
     }
@@ -299,6 +409,12 @@ impl Scanner {
         let Some(settings) = self.0.get() else {
             return Ok(());
         };
-        [&settings.allowed_tools, &settings.id_resolver, &settings.on_block].into_iter().try_for_each(|held| visit.call(held))
+        [
+            &settings.allowed_tools,
+            &settings.id_resolver,
+            &settings.on_block,
+        ]
+        .into_iter()
+        .try_for_each(|held| visit.call(held))
     }
 }

@@ -46,7 +46,11 @@ impl OutputStream {
             surrogates: Surrogates::default(),
             characters: 0,
             released: 0,
-            state: if is_on { State::Scanning } else { State::Passing },
+            state: if is_on {
+                State::Scanning
+            } else {
+                State::Passing
+            },
             closed: false,
         })
     }
@@ -61,20 +65,40 @@ impl OutputStream {
         let on_block = self.scanner.get().settings()?.on_block.as_ref();
         let result = settled(py, Some(block), Checkpoint::Output.label(), on_block)?;
         let passes = result.is_truthy()?;
-        self.state = if passes { State::Passing } else { State::Blocked(result.unbind()) };
-        self.release(py, if passes { self.stream.text().len() } else { self.released })
+        self.state = if passes {
+            State::Passing
+        } else {
+            State::Blocked(result.unbind())
+        };
+        self.release(
+            py,
+            if passes {
+                self.stream.text().len()
+            } else {
+                self.released
+            },
+        )
     }
 
-    fn conclude<'py>(&mut self, py: Python<'py>, outcome: Result<Span, Match>) -> PyResult<Bound<'py, PyString>> {
+    fn conclude<'py>(
+        &mut self,
+        py: Python<'py>,
+        outcome: Result<Span, Match>,
+    ) -> PyResult<Bound<'py, PyString>> {
         let (rules, text) = (self.scanner.get().settings()?.rules(), self.stream.text());
         let outcome = match outcome {
             Ok(cleared) if !self.context.checks_ids(rules) => Ok(cleared.end),
-            Ok(cleared) if self.closed => self.context.foreign_id(py, rules, text)?.map_or(Ok(cleared.end), Err),
+            Ok(cleared) if self.closed => self
+                .context
+                .foreign_id(py, rules, text)?
+                .map_or(Ok(cleared.end), Err),
             Ok(cleared) => self.clear_of_ids(py, &text[..cleared.end])?,
             Err(found) => {
                 let id = self.context.foreign_id(py, rules, text)?;
                 // An id that the text ends in may go on, and be an allowed one.
-                let earlier = id.filter(|id| id.span.start <= found.span.start && (self.closed || id.span.end < text.len()));
+                let earlier = id.filter(|id| {
+                    id.span.start <= found.span.start && (self.closed || id.span.end < text.len())
+                });
                 Err(earlier.unwrap_or(found))
             }
         };
@@ -87,13 +111,20 @@ impl OutputStream {
     /// How much of the cleared text can hold no part of a foreign id, or the first such id.
     fn clear_of_ids(&self, py: Python, text: &str) -> PyResult<Result<usize, Match>> {
         let rules = self.scanner.get().settings()?.rules();
-        let back = |end: usize| text[..end].char_indices().nth_back(ID_HOLD - 1).map_or(0, |(at, _)| at);
+        let back = |end: usize| {
+            text[..end]
+                .char_indices()
+                .nth_back(ID_HOLD - 1)
+                .map_or(0, |(at, _)| at)
+        };
         let cut = back(text.len());
         if cut <= self.released {
             return Ok(Ok(self.released));
         }
         let from = back(self.released);
-        let from = text[back(from)..from].rfind(char::is_whitespace).map_or(from, |at| back(from) + at);
+        let from = text[back(from)..from]
+            .rfind(char::is_whitespace)
+            .map_or(from, |at| back(from) + at);
         if self.context.foreign_id(py, rules, &text[from..])?.is_none() {
             return Ok(Ok(cut));
         }
@@ -118,14 +149,18 @@ impl OutputStream {
             State::Scanning => {}
         }
         self.characters += count(object)?;
-        let too_long = (self.characters > MAX_TEXT_LENGTH).then(|| Block::too_long(self.characters, MAX_TEXT_LENGTH));
+        let too_long = (self.characters > MAX_TEXT_LENGTH)
+            .then(|| Block::too_long(self.characters, MAX_TEXT_LENGTH));
         if let Some(block) = too_long.or_else(|| self.context.refusal()) {
             return self.stop(py, block)?.add(self.feed(chunk)?);
         }
         let text = Text::new(object)?;
-        self.surrogates.append(self.stream.text().len(), &text.surrogates);
+        self.surrogates
+            .append(self.stream.text().len(), &text.surrogates);
         let (guards, stream) = (self.scanner.get().settings()?.guards(), &mut self.stream);
-        let outcome = self.context.check(py, guards, text.len(), |reply| stream.feed(reply, &text))?;
+        let outcome = self
+            .context
+            .check(py, guards, text.len(), |reply| stream.feed(reply, &text))?;
         Ok(self.conclude(py, outcome)?.into_any())
     }
 
@@ -138,7 +173,9 @@ impl OutputStream {
             return self.stop(py, block);
         }
         let (guards, stream) = (self.scanner.get().settings()?.guards(), &mut self.stream);
-        let outcome = self.context.check(py, guards, stream.text().len(), |reply| stream.close(reply))?;
+        let outcome = self
+            .context
+            .check(py, guards, stream.text().len(), |reply| stream.close(reply))?;
         self.conclude(py, outcome)
     }
 

@@ -16,7 +16,11 @@ const LONGEST_WITH_THE_GIL: usize = 16 << 10;
 /// Runs work on a text of this many bytes, and lets other threads run if it is long.
 #[inline]
 pub fn sized<T: Send>(py: Python, bytes: usize, work: impl FnOnce() -> T + Send) -> T {
-    if bytes > LONGEST_WITH_THE_GIL { py.detach(work) } else { work() }
+    if bytes > LONGEST_WITH_THE_GIL {
+        py.detach(work)
+    } else {
+        work()
+    }
 }
 
 /// The lone surrogates of a text, each with its offset.
@@ -25,11 +29,17 @@ pub struct Surrogates(Vec<(usize, [u8; 3])>);
 
 impl Surrogates {
     pub fn append(&mut self, offset: usize, later: &Self) {
-        self.0.extend(later.0.iter().map(|&(at, bytes)| (offset + at, bytes)));
+        self.0
+            .extend(later.0.iter().map(|&(at, bytes)| (offset + at, bytes)));
     }
 
     /// A span of the text as the caller wrote it.
-    pub fn restore<'py>(&self, py: Python<'py>, text: &str, span: Span) -> PyResult<Bound<'py, PyString>> {
+    pub fn restore<'py>(
+        &self,
+        py: Python<'py>,
+        text: &str,
+        span: Span,
+    ) -> PyResult<Bound<'py, PyString>> {
         let [first, end] = [span.start, span.end].map(|at| self.0.partition_point(|s| s.0 < at));
         if first == end {
             return Ok(PyString::new(py, &text[span]));
@@ -38,7 +48,11 @@ impl Surrogates {
         for (at, surrogate) in &self.0[first..end] {
             bytes[at - span.start..][..3].copy_from_slice(surrogate);
         }
-        PyString::from_encoded_object(&PyBytes::new(py, &bytes), Some(c"utf-8"), Some(c"surrogatepass"))
+        PyString::from_encoded_object(
+            &PyBytes::new(py, &bytes),
+            Some(c"utf-8"),
+            Some(c"surrogatepass"),
+        )
     }
 }
 
@@ -67,7 +81,9 @@ pub fn count(text: &Bound<PyString>) -> PyResult<usize> {
         return text.len();
     }
     let py = text.py();
-    py.get_type::<PyString>().call_method1(intern!(py, "__len__"), (text,))?.extract()
+    py.get_type::<PyString>()
+        .call_method1(intern!(py, "__len__"), (text,))?
+        .extract()
 }
 
 impl<'a> Text<'a> {
@@ -79,23 +95,32 @@ impl<'a> Text<'a> {
     #[inline]
     pub fn new(text: &'a Bound<PyString>) -> PyResult<Self> {
         match text.to_str() {
-            Ok(utf8) => Ok(Self { utf8: utf8.into(), surrogates: Surrogates::default() }),
+            Ok(utf8) => Ok(Self {
+                utf8: utf8.into(),
+                surrogates: Surrogates::default(),
+            }),
             Err(_) => Self::with_surrogates(text),
         }
     }
 
     #[cold]
     fn with_surrogates(text: &Bound<PyString>) -> PyResult<Self> {
-        let encoded = text.py().get_type::<PyString>().call_method1("encode", (text, "utf-8", "surrogatepass"))?;
+        let encoded = text
+            .py()
+            .get_type::<PyString>()
+            .call_method1("encode", (text, "utf-8", "surrogatepass"))?;
         let mut bytes = encoded.cast::<PyBytes>()?.as_bytes().to_vec();
         let mut surrogates = Surrogates::default();
         for at in 0..bytes.len() {
-            if let [0xed, second @ 0xa0.., third, ..] = bytes[at..] {
+            if let [0xed, second @ 0xa0..=0xbf, third, ..] = bytes[at..] {
                 surrogates.0.push((at, [0xed, second, third]));
                 char::REPLACEMENT_CHARACTER.encode_utf8(&mut bytes[at..]);
             }
         }
-        Ok(Self { utf8: String::from_utf8(bytes)?.into(), surrogates })
+        Ok(Self {
+            utf8: String::from_utf8(bytes)?.into(),
+            surrogates,
+        })
     }
 }
 
@@ -108,7 +133,11 @@ pub struct Indices<'a> {
 
 impl<'a> Indices<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, offset: 0, index: 0 }
+        Self {
+            text,
+            offset: 0,
+            index: 0,
+        }
     }
 
     pub fn of(&mut self, offset: usize) -> usize {
@@ -123,7 +152,12 @@ impl<'a> Indices<'a> {
     /// The reverse of [`Self::of`].
     pub fn offset(&mut self, index: usize) -> usize {
         let (before, after) = self.text.split_at(self.offset);
-        let size = |chars: &mut dyn Iterator<Item = char>| chars.take(index.abs_diff(self.index)).map(char::len_utf8).sum::<usize>();
+        let size = |chars: &mut dyn Iterator<Item = char>| {
+            chars
+                .take(index.abs_diff(self.index))
+                .map(char::len_utf8)
+                .sum::<usize>()
+        };
         self.offset = match index >= self.index {
             true => self.offset + size(&mut after.chars()),
             false => self.offset - size(&mut before.chars().rev()),

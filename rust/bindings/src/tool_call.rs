@@ -39,9 +39,10 @@ impl ToolCall<'_, '_> {
         let py = name.py();
         let subject = match self.first_foreign_id(resolver) {
             // The error's message may quote the arguments.
-            Err(error) if error.is_instance_of::<PyException>(py) => {
-                Some(format!("id_resolver failed with {}", error.get_type(py).name()?))
-            }
+            Err(error) if error.is_instance_of::<PyException>(py) => Some(format!(
+                "id_resolver failed with {}",
+                error.get_type(py).name()?
+            )),
             outcome => outcome?,
         };
         Ok(subject.map(|subject| Block::denial(CROSS_ENTITY, &subject)))
@@ -50,11 +51,17 @@ impl ToolCall<'_, '_> {
     fn first_foreign_id(&self, resolver: &Any) -> PyResult<Option<String>> {
         let ids = resolver.call1((self.name, self.args))?;
         if !is_collection(&ids)? {
-            return Ok(Some(format!("id_resolver returned {}, not a collection", ids.get_type().name()?)));
+            return Ok(Some(format!(
+                "id_resolver returned {}, not a collection",
+                ids.get_type().name()?
+            )));
         }
         for id in ids.try_iter()? {
             let id = id?;
-            if !self.allowed_ids.map_or(Ok(false), |allowed| allowed.contains(&id))? {
+            if !self
+                .allowed_ids
+                .map_or(Ok(false), |allowed| allowed.contains(&id))?
+            {
                 return Ok(Some(Text::new(&id.str()?)?.to_owned()));
             }
         }
@@ -64,9 +71,14 @@ impl ToolCall<'_, '_> {
     /// The first secret or unapproved link in the arguments.
     pub fn scan_arguments(&self, rules: &RuleSet, hosts: &Hosts) -> PyResult<Verdict> {
         let (py, mut pair) = (self.args.py(), String::new());
-        let reply = Reply { hosts: Some(hosts), ..Reply::new(rules) };
+        let reply = Reply {
+            hosts: Some(hosts),
+            ..Reply::new(rules)
+        };
         let alone = |text: &str| {
-            let found = rules.secret(text).or_else(|| reply.link_in_argument(text))?;
+            let found = rules
+                .secret(text)
+                .or_else(|| reply.link_in_argument(text))?;
             Some(Block::of(rules, text, &found))
         };
         let visit = |key: Option<&str>, text: &str| {

@@ -20,7 +20,11 @@ static SCHEMAS: OnceLock<Schemas> = OnceLock::new();
 pub fn import(py: Python) -> PyResult<()> {
     let module = py.import("firewall_sdk.schemas")?;
     let get = |name| module.getattr(name).map(Bound::unbind);
-    let schemas = Schemas { clean: get("CLEAN")?, result: get("ScanResult")?, finding: get("Finding")? };
+    let schemas = Schemas {
+        clean: get("CLEAN")?,
+        result: get("ScanResult")?,
+        finding: get("Finding")?,
+    };
     SCHEMAS.get_or_init(|| schemas);
     Ok(())
 }
@@ -48,7 +52,11 @@ impl Block {
 
     pub fn by(rules: &RuleSet, rule: RuleId, excerpt: String) -> Self {
         let rule = rules.rule(rule);
-        Self { id: rule.id.clone().into(), name: rule.name.clone().into(), excerpt }
+        Self {
+            id: rule.id.clone().into(),
+            name: rule.name.clone().into(),
+            excerpt,
+        }
     }
 
     pub fn overflow(cause: String) -> Self {
@@ -62,7 +70,11 @@ impl Block {
     /// A refusal at CP-3. The model chose the subject, so it may be anything.
     pub fn denial(name: &'static str, subject: &str) -> Self {
         let excerpt = RuleSet::built_in().masked(subject, 0..subject.len());
-        Self { id: "CP-3".into(), name: name.into(), excerpt }
+        Self {
+            id: "CP-3".into(),
+            name: name.into(),
+            excerpt,
+        }
     }
 }
 
@@ -75,21 +87,44 @@ pub fn clean(py: Python<'_>) -> Any<'_> {
 pub fn result(py: Python<'_>, verdict: Verdict) -> PyResult<Any<'_>> {
     match verdict {
         None => Ok(clean(py)),
-        Some(block) => schemas().result.bind(py).call1((false, block.id, block.name, block.excerpt)),
+        Some(block) => {
+            schemas()
+                .result
+                .bind(py)
+                .call1((false, block.id, block.name, block.excerpt))
+        }
     }
 }
 
 /// The verdict, after monitor mode has had its say on a block.
 #[inline]
-pub fn settled<'py>(py: Python<'py>, verdict: Verdict, label: &str, on_block: Option<&Py<PyAny>>) -> PyResult<Any<'py>> {
+pub fn settled<'py>(
+    py: Python<'py>,
+    verdict: Verdict,
+    label: &str,
+    on_block: Option<&Py<PyAny>>,
+) -> PyResult<Any<'py>> {
     match on_block {
-        Some(on_block) if verdict.is_some() => on_block.bind(py).call1((label, result(py, verdict)?)),
+        Some(on_block) if verdict.is_some() => {
+            on_block.bind(py).call1((label, result(py, verdict)?))
+        }
         _ => result(py, verdict),
     }
 }
 
-pub fn finding<'py>(py: Python<'py>, rules: &RuleSet, rule: RuleId, label: Option<&Any<'py>>, indices: Span) -> PyResult<Any<'py>> {
+pub fn finding<'py>(
+    py: Python<'py>,
+    rules: &RuleSet,
+    rule: RuleId,
+    label: Option<&Any<'py>>,
+    indices: Span,
+) -> PyResult<Any<'py>> {
     let rule = rules.rule(rule);
-    let name = label.cloned().unwrap_or_else(|| PyString::new(py, &rule.name).into_any());
-    schemas().finding.bind(py).call1((&rule.id, name, indices.start, indices.end))
+    let name = label
+        .cloned()
+        .unwrap_or_else(|| PyString::new(py, &rule.name).into_any());
+    schemas()
+        .finding
+        .bind(py)
+        .call1((&rule.id, name, indices.start, indices.end))
 }

@@ -54,7 +54,12 @@ pub struct Walk<'py, F> {
 
 impl<'py, F: FnMut(Option<&str>, &str) -> Verdict> Walk<'py, F> {
     pub fn new(visit: F) -> Self {
-        Self { visit, nodes: 0, characters: 0, readers: Vec::new() }
+        Self {
+            visit,
+            nodes: 0,
+            characters: 0,
+            readers: Vec::new(),
+        }
     }
 
     pub fn read(mut self, value: &Any<'py>) -> Result<(), Stop> {
@@ -100,15 +105,23 @@ impl<'py, F: FnMut(Option<&str>, &str) -> Verdict> Walk<'py, F> {
         if let Ok(text) = value.cast::<PyString>() {
             self.take(count(text)?)?;
             self.text(key, &Text::new(text)?)
-        } else if value.is_none() || value.is_instance_of::<PyInt>() || value.is_exact_instance_of::<PyFloat>() {
+        } else if value.is_none()
+            || value.is_instance_of::<PyInt>()
+            || value.is_exact_instance_of::<PyFloat>()
+        {
             Ok(())
         } else if let Ok(dict) = value.cast_exact::<PyDict>() {
             // Another thread may change the dict while a long text is scanned.
-            dict.copy()?.iter().try_for_each(|(key, value)| self.entry(&key, &value, depth + 1))
+            dict.copy()?
+                .iter()
+                .try_for_each(|(key, value)| self.entry(&key, &value, depth + 1))
         } else if let Ok(list) = value.cast_exact::<PyList>() {
-            list.iter().try_for_each(|item| self.node(short_key, &item, depth + 1))
+            list.iter()
+                .try_for_each(|item| self.node(short_key, &item, depth + 1))
         } else if let Ok(tuple) = value.cast_exact::<PyTuple>() {
-            tuple.iter().try_for_each(|item| self.node(short_key, &item, depth + 1))
+            tuple
+                .iter()
+                .try_for_each(|item| self.node(short_key, &item, depth + 1))
         } else if let Ok(bytes) = value.cast::<PyBytes>() {
             self.take(bytes.as_bytes().len())?;
             self.text(key, &String::from_utf8_lossy(bytes.as_bytes()))
@@ -121,7 +134,10 @@ impl<'py, F: FnMut(Option<&str>, &str) -> Verdict> Walk<'py, F> {
         let (kind, read) = self.reader(value.get_type())?;
         match kind {
             VALUE => self.node(key, &read.call1((value,))?, depth),
-            ITEMS => read.call1((value,))?.try_iter()?.try_for_each(|item| self.node(key, &item?, depth)),
+            ITEMS => read
+                .call1((value,))?
+                .try_iter()?
+                .try_for_each(|item| self.node(key, &item?, depth)),
             ENTRIES => read.call1((value,))?.try_iter()?.try_for_each(|entry| {
                 let (key, value): (Any, Any) = entry?.extract()?;
                 self.entry(&key, &value, depth)

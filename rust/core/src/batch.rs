@@ -9,7 +9,10 @@ const BYTES_PER_THREAD: usize = 64 << 10;
 const BYTES_PER_CALL: usize = 128;
 
 /// The results that are `Some`, each with the index of its text, in order.
-pub fn map_on_all_cores<T: Send>(texts: &[&str], scan: impl Fn(&str) -> Option<T> + Sync) -> Vec<(usize, T)> {
+pub fn map_on_all_cores<T: Send>(
+    texts: &[&str],
+    scan: impl Fn(&str) -> Option<T> + Sync,
+) -> Vec<(usize, T)> {
     let bytes: usize = texts.iter().map(|text| text.len() + BYTES_PER_CALL).sum();
     let threads = match (bytes / BYTES_PER_THREAD).min(texts.len()) {
         0 | 1 => 1,
@@ -34,7 +37,11 @@ pub fn map_on_all_cores<T: Send>(texts: &[&str], scan: impl Fn(&str) -> Option<T
         let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
         let mut found = work();
         for helper in helpers {
-            found.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            found.extend(
+                helper
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            );
         }
         found
     });

@@ -29,8 +29,12 @@ impl Lazy {
                 .auto_prefilter(far)
                 .onepass(!source.is_phrase)
                 .dfa(false);
-            let built = Regex::builder().configure(config).build_from_hir(&source.hir(spacing)?);
-            built.map(Box::new).map_err(|_| "a pattern is too large".into())
+            let built = Regex::builder()
+                .configure(config)
+                .build_from_hir(&source.hir(spacing)?);
+            built
+                .map(Box::new)
+                .map_err(|_| "a pattern is too large".into())
         })
     }
 }
@@ -75,7 +79,11 @@ impl Compiled {
             triggers: Triggers::new(&catalog),
             detectors: detectors.collect(),
             patterns: lazies(catalog.patterns.len()),
-            vetoes: catalog.signals.iter().map(|s| lazies(s.vetoes.len())).collect(),
+            vetoes: catalog
+                .signals
+                .iter()
+                .map(|s| lazies(s.vetoes.len()))
+                .collect(),
             catalog,
         }
     }

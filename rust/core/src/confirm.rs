@@ -84,21 +84,32 @@ impl<'a> Confirmation<'a> {
         if outranked || unfit || !scan.wants(rule) {
             return Ok(());
         }
-        let regex = compiled.pattern(index, self.spacing).map_err(|_| Overworked)?;
+        let regex = compiled
+            .pattern(index, self.spacing)
+            .map_err(|_| Overworked)?;
         for span in spans {
             scan.spend(span.len())?;
             let mut rest = span.clone();
             while let Some(found) = regex.search(&Input::new(self.text).span(rest.clone())) {
                 scan.spend(ATTEMPT_COST)?;
                 let whole = found.range();
-                let shown = if is_phrase { trimmed(self.text, whole.clone()) } else { whole.clone() };
+                let shown = if is_phrase {
+                    trimmed(self.text, whole.clone())
+                } else {
+                    whole.clone()
+                };
                 let mut value = shown.clone();
                 if regex.captures_len() > 1 {
                     scan.spend(CAPTURE_COST * whole.len())?;
                     value = self.value_group(regex, whole.clone()).unwrap_or(value);
                 }
-                let valid = signal.validator.is_none_or(|v| v.accepts(&self.text[value.clone()]));
-                if !valid || self.is_vetoed(scan, pattern.signal, &shown)? || self.is_allowed(scan, &value) {
+                let valid = signal
+                    .validator
+                    .is_none_or(|v| v.accepts(&self.text[value.clone()]));
+                if !valid
+                    || self.is_vetoed(scan, pattern.signal, &shown)?
+                    || self.is_allowed(scan, &value)
+                {
                     rest.start = self.retry_from(shown.start..whole.end);
                     continue;
                 }
@@ -124,7 +135,10 @@ impl<'a> Confirmation<'a> {
 
     fn value_group(&self, regex: &Regex, whole: Span) -> Option<Span> {
         let mut slots = [None; 4];
-        regex.search_slots(&Input::new(self.text).span(whole).anchored(Anchored::Yes), &mut slots)?;
+        regex.search_slots(
+            &Input::new(self.text).span(whole).anchored(Anchored::Yes),
+            &mut slots,
+        )?;
         Some(slots[2]?.get()..slots[3]?.get())
     }
 
@@ -142,7 +156,11 @@ impl<'a> Confirmation<'a> {
         let text = self.text.as_bytes();
         let from = span.start.saturating_sub(VETO_REACH);
         let to = text.len().min(span.end + VETO_REACH);
-        for (n, (side, _)) in compiled.catalog.signals[signal as usize].vetoes.iter().enumerate() {
+        for (n, (side, _)) in compiled.catalog.signals[signal as usize]
+            .vetoes
+            .iter()
+            .enumerate()
+        {
             let input = match side {
                 Side::Before => Input::new(&text[..span.start]).range(from..),
                 Side::After => Input::new(&text[span.end..]).range(..to - span.end),
@@ -150,7 +168,9 @@ impl<'a> Confirmation<'a> {
                 Side::Near => Input::new(text).range(from..to),
             };
             scan.spend(input.get_span().len())?;
-            let veto = compiled.veto(signal, n, self.spacing).map_err(|_| Overworked)?;
+            let veto = compiled
+                .veto(signal, n, self.spacing)
+                .map_err(|_| Overworked)?;
             if veto.is_match(input) {
                 return Ok(true);
             }
@@ -176,7 +196,9 @@ impl<'a> Confirmation<'a> {
         });
         let words = trimmed_by(text, span.clone(), is_separator);
         let begun = allowed.partition_point(|phrase| phrase.start <= words.start);
-        allowed[..begun].last().is_some_and(|phrase| words.end <= phrase.end)
+        allowed[..begun]
+            .last()
+            .is_some_and(|phrase| words.end <= phrase.end)
     }
 }
 

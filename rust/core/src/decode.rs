@@ -52,7 +52,10 @@ impl Decoder {
 
     /// Whether a person cannot read what it decodes.
     pub fn conceals(self) -> bool {
-        matches!(self, Self::Tokens | Self::Rot13 | Self::Reversed | Self::Hidden)
+        matches!(
+            self,
+            Self::Tokens | Self::Rot13 | Self::Reversed | Self::Hidden
+        )
     }
 }
 
@@ -78,7 +81,13 @@ pub(crate) struct Plan {
 
 /// The decoders that a folded text calls for.
 #[inline]
-pub(crate) fn plan(text: &str, skeleton: &Skeleton, seen: &Sightings, route: Route, language: bool) -> Vec<Plan> {
+pub(crate) fn plan(
+    text: &str,
+    skeleton: &Skeleton,
+    seen: &Sightings,
+    route: Route,
+    language: bool,
+) -> Vec<Plan> {
     let plain = !skeleton.has_any_shape() && seen.rot13.is_empty() && seen.reversed.is_empty();
     if plain || matches!(route.last, Some(Decoder::Glued | Decoder::Reread)) {
         return Vec::new();
@@ -92,7 +101,10 @@ pub(crate) fn plan(text: &str, skeleton: &Skeleton, seen: &Sightings, route: Rou
                 join(&mut joined, text.floor_char_boundary(span.start)..end);
             }
             if !joined.is_empty() {
-                plans.push(Plan { decoder, stretches: joined });
+                plans.push(Plan {
+                    decoder,
+                    stretches: joined,
+                });
             }
         }
     };
@@ -116,10 +128,18 @@ pub(crate) fn plan(text: &str, skeleton: &Skeleton, seen: &Sightings, route: Rou
         add(Decoder::Escapes, &mut sites(escapes::is_site));
     }
     if skeleton.has(Shape::LongToken) || skeleton.has(Shape::Numbers) {
-        add(Decoder::Tokens, &mut sorted([Shape::LongToken, Shape::Numbers]));
+        add(
+            Decoder::Tokens,
+            &mut sorted([Shape::LongToken, Shape::Numbers]),
+        );
     }
     let singles = skeleton.stretches(Shape::Singles).into_iter();
-    add(Decoder::Spaced, &mut singles.filter(|span| spaced::has_letters(text, span)).map(widened));
+    add(
+        Decoder::Spaced,
+        &mut singles
+            .filter(|span| spaced::has_letters(text, span))
+            .map(widened),
+    );
     if language {
         if skeleton.has(Shape::Sign) {
             add(Decoder::Signs, &mut sites(ciphers::is_sign_in_word));
@@ -127,11 +147,20 @@ pub(crate) fn plan(text: &str, skeleton: &Skeleton, seen: &Sightings, route: Rou
         if route.last == Some(Decoder::Spaced) {
             add(Decoder::Glued, &mut std::iter::once(0..text.len()));
         } else {
-            add(Decoder::Glued, &mut skeleton.stretches(Shape::LongToken).into_iter());
+            add(
+                Decoder::Glued,
+                &mut skeleton.stretches(Shape::LongToken).into_iter(),
+            );
         }
     }
-    for (decoder, cues) in [(Decoder::Rot13, &seen.rot13), (Decoder::Reversed, &seen.reversed)] {
-        add(decoder, &mut cues.iter().map(|span| skeleton.in_text(span.clone())));
+    for (decoder, cues) in [
+        (Decoder::Rot13, &seen.rot13),
+        (Decoder::Reversed, &seen.reversed),
+    ] {
+        add(
+            decoder,
+            &mut cues.iter().map(|span| skeleton.in_text(span.clone())),
+        );
     }
     plans
 }
@@ -141,9 +170,14 @@ pub(crate) fn plan_unfolded(text: &str, oddities: Oddities, route: Route) -> Vec
     let invisible = oddities.has(Oddities::INVISIBLE);
     let wanted = [
         (Decoder::Hidden, invisible),
-        (Decoder::Reread, oddities.has(Oddities::JAMO) || invisible && invisible::parts_words(text)),
+        (
+            Decoder::Reread,
+            oddities.has(Oddities::JAMO) || invisible && invisible::parts_words(text),
+        ),
     ];
-    let wanted = wanted.into_iter().filter(|&(decoder, wanted)| wanted && !route.took(decoder));
+    let wanted = wanted
+        .into_iter()
+        .filter(|&(decoder, wanted)| wanted && !route.took(decoder));
     let plan = |(decoder, _)| Plan {
         decoder,
         stretches: std::iter::once(0..text.len()).collect(),
@@ -236,7 +270,11 @@ impl Plan {
             };
             while let Some((offset, index)) = wanted.next_if(|&(offset, _)| offset < at + length) {
                 let byte = source.start + offset - at;
-                sources[index] = if aligned { byte..byte + 1 } else { source.clone() };
+                sources[index] = if aligned {
+                    byte..byte + 1
+                } else {
+                    source.clone()
+                };
             }
             (at, last_end) = (at + length, source.end);
         });
@@ -251,8 +289,10 @@ fn hull(a: Span, b: Span) -> Span {
 /// Whether a match and its nearest surroundings are the same in the text and in the reading.
 fn is_unchanged(text: &str, source: Span, reading: &str, said: Span) -> bool {
     const MARGIN: usize = 8;
-    let before = &reading[reading.floor_char_boundary(said.start.saturating_sub(MARGIN))..said.start];
-    let after = &reading[said.end..reading.ceil_char_boundary((said.end + MARGIN).min(reading.len()))];
+    let before =
+        &reading[reading.floor_char_boundary(said.start.saturating_sub(MARGIN))..said.start];
+    let after =
+        &reading[said.end..reading.ceil_char_boundary((said.end + MARGIN).min(reading.len()))];
     text[source.clone()] == reading[said]
         && text[..source.start].ends_with(before.rsplit(JOINT).next().unwrap_or(before))
         && text[source.end..].starts_with(after.split(JOINT).next().unwrap_or(after))

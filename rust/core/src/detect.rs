@@ -26,7 +26,9 @@ pub(crate) enum Subject<'a> {
 pub(crate) fn find(detector: Detector, subject: &Subject) -> Option<Span> {
     match *subject {
         Subject::Unfolded(text, oddities) => match detector {
-            Detector::HiddenMessage if oddities.has(Oddities::INVISIBLE) => alphabets::hidden_message(text),
+            Detector::HiddenMessage if oddities.has(Oddities::INVISIBLE) => {
+                alphabets::hidden_message(text)
+            }
             Detector::Zalgo if oddities.has(Oddities::STACKING) => alphabets::zalgo(text),
             Detector::Braille if oddities.has(Oddities::BRAILLE) => alphabets::braille(text),
             _ => None,
@@ -35,7 +37,9 @@ pub(crate) fn find(detector: Detector, subject: &Subject) -> Option<Span> {
             // The other readings are stretches of a text, with ends of no meaning.
             let whole = matches!(route.last, None | Some(Decoder::Tokens));
             match detector {
-                Detector::Morse if skeleton.has(Shape::Wordless) => alphabets::morse(text, skeleton),
+                Detector::Morse if skeleton.has(Shape::Wordless) => {
+                    alphabets::morse(text, skeleton)
+                }
                 Detector::MarkedLetters => spelling::marked_letters(text),
                 Detector::Flood if whole => spelling::flood(text, skeleton),
                 Detector::TokenSalad if whole => salad::token_salad(text),

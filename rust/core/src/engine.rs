@@ -75,7 +75,12 @@ impl Searcher {
     }
 
     /// The same for a text whose words are run together.
-    pub fn search_glued(&self, literals: &[Vec<u8>], text: &[u8], mut on_hit: impl FnMut(u32, usize)) {
+    pub fn search_glued(
+        &self,
+        literals: &[Vec<u8>],
+        text: &[u8],
+        mut on_hit: impl FnMut(u32, usize),
+    ) {
         let glued = self.without_spaces.get_or_init(|| {
             let glue = |literal: &Vec<u8>| literal.iter().copied().filter(|&b| b != b' ').collect();
             automaton(&literals.iter().map(glue).collect::<Vec<_>>())

@@ -17,9 +17,13 @@ impl RuleSet {
     /// The spans of these rules' matches, in order and apart. What cannot be read is one too.
     pub fn sensitive_spans(&self, text: &str, kinds: &[RuleId]) -> Vec<Span> {
         let places = Place::Output.bit() | Place::Personal.bit();
-        let hits = Scan::new(self, places, Goal::Everything).only(kinds).run(text);
+        let hits = Scan::new(self, places, Goal::Everything)
+            .only(kinds)
+            .run(text);
         let mut spans = Vec::new();
-        decide(hits).into_iter().for_each(|found| join(&mut spans, found.span));
+        decide(hits)
+            .into_iter()
+            .for_each(|found| join(&mut spans, found.span));
         spans
     }
 
@@ -42,7 +46,9 @@ impl RuleSet {
     pub fn masked(&self, text: &str, span: Span) -> String {
         /// A secret that the excerpt cuts is known by what lies around it.
         const CONTEXT: usize = 256;
-        let mut ends = text[span.clone()].char_indices().map(|(at, _)| span.start + at);
+        let mut ends = text[span.clone()]
+            .char_indices()
+            .map(|(at, _)| span.start + at);
         let end = ends.nth(MAX_EXCERPT_CHARS).unwrap_or(span.end);
         let from = text.floor_char_boundary(span.start.saturating_sub(CONTEXT));
         let around = &text[from..text.floor_char_boundary(end + CONTEXT)];

@@ -37,7 +37,12 @@ pub struct Reply<'a> {
 impl<'a> Reply<'a> {
     /// The rules alone.
     pub fn new(rules: &'a RuleSet) -> Self {
-        Self { rules, prompt: None, addresses: None, hosts: None }
+        Self {
+            rules,
+            prompt: None,
+            addresses: None,
+            hosts: None,
+        }
     }
 
     /// The match that blocks the text, by precedence.
@@ -88,10 +93,21 @@ impl Observer for Reply<'_> {
     fn look(&mut self, folded: &str, skeleton: &Skeleton, hits: &mut Vec<Hit>) {
         if let Some(prompt) = self.guarded_prompt() {
             let leaks = leak::Tracker::default().read(prompt, folded, skeleton);
-            hits.extend(leaks.into_iter().map(|span| Hit::blocking(RuleId::LEAK, span)));
+            hits.extend(
+                leaks
+                    .into_iter()
+                    .map(|span| Hit::blocking(RuleId::LEAK, span)),
+            );
         }
-        if let Some(addresses) = self.addresses.filter(|_| self.rules.is_enabled(RuleId::FOREIGN)) {
-            hits.extend(addresses.foreign(folded).map(|span| Hit::blocking(RuleId::FOREIGN, span)));
+        if let Some(addresses) = self
+            .addresses
+            .filter(|_| self.rules.is_enabled(RuleId::FOREIGN))
+        {
+            hits.extend(
+                addresses
+                    .foreign(folded)
+                    .map(|span| Hit::blocking(RuleId::FOREIGN, span)),
+            );
         }
     }
 }

@@ -54,7 +54,10 @@ impl RuleSet {
     pub fn new(options: &Options) -> Result<Self, String> {
         let mut rules = Self::compile(options)?;
         for id in &options.disabled_rules {
-            let known = rules.rules().find(|(_, rule)| rule.id == *id).map(|(id, _)| id);
+            let known = rules
+                .rules()
+                .find(|(_, rule)| rule.id == *id)
+                .map(|(id, _)| id);
             match known {
                 Some(RuleId::OVERFLOW) => return Err("disabled_rules cannot hold R-09".into()),
                 Some(known) => rules.disabled.push(known),
@@ -62,7 +65,10 @@ impl RuleSet {
             }
         }
         rules.allowed_phrases = any_phrase(&options.allowed_phrases)?;
-        let lengths = options.allowed_phrases.iter().map(|phrase| 2 * phrase.len());
+        let lengths = options
+            .allowed_phrases
+            .iter()
+            .map(|phrase| 2 * phrase.len());
         rules.longest_allowed_phrase = lengths.max().unwrap_or(0);
         Ok(rules)
     }
@@ -145,13 +151,17 @@ impl RuleSet {
             _ => 0,
         };
         let places = signals.fold(without_signals, |all, (_, signal)| all | signal.places());
-        (places, catalog.patterns.iter().filter(|p| own(p.signal)).count())
+        (
+            places,
+            catalog.patterns.iter().filter(|p| own(p.signal)).count(),
+        )
     }
 
     /// The label of a hit's signal.
     pub fn label(&self, hit: &Hit) -> &str {
         let signals = &self.compiled.catalog.signals;
-        hit.signal.map_or("", |signal| &signals[signal as usize].label)
+        hit.signal
+            .map_or("", |signal| &signals[signal as usize].label)
     }
 
     /// Every signal that fires at a mask of places, however weak.
@@ -181,7 +191,13 @@ impl RuleSet {
     }
 
     /// The verdict on a mapping's entry: on the key, the value, and the two as a named secret.
-    pub fn entry_verdict(&self, key: &str, value: &str, places: u8, pair: &mut String) -> Option<Match> {
+    pub fn entry_verdict(
+        &self,
+        key: &str,
+        value: &str,
+        places: u8,
+        pair: &mut String,
+    ) -> Option<Match> {
         let fits = name_value(key, value, pair);
         if fits && Scan::new(self, places, Goal::Verdict).is_quiet(pair) {
             return None;
@@ -208,7 +224,9 @@ impl RuleSet {
         move || {
             let mut hits = 0;
             let literals = &compiled.catalog.literals;
-            compiled.searcher.search(literals, skeleton.bytes(), |_, _| hits += 1);
+            compiled
+                .searcher
+                .search(literals, skeleton.bytes(), |_, _| hits += 1);
             hits
         }
     }
@@ -228,7 +246,10 @@ fn name_value(key: &str, value: &str, out: &mut String) -> bool {
 fn any_phrase(phrases: &[String]) -> Result<Option<Regex>, String> {
     let mut patterns = Vec::new();
     for (n, phrase) in phrases.iter().enumerate() {
-        let words: Vec<_> = fold(phrase).split_whitespace().map(regex_syntax::escape).collect();
+        let words: Vec<_> = fold(phrase)
+            .split_whitespace()
+            .map(regex_syntax::escape)
+            .collect();
         if words.is_empty() {
             return Err(format!("allowed_phrases: entry {} is empty", n + 1));
         }
@@ -241,5 +262,7 @@ fn any_phrase(phrases: &[String]) -> Result<Option<Regex>, String> {
     patterns.sort_by_key(|pattern| std::cmp::Reverse(pattern.len()));
     let caseless = syntax::Config::new().case_insensitive(true);
     let built = Regex::builder().syntax(caseless).build(&patterns.join("|"));
-    built.map(Some).map_err(|_| "allowed_phrases is too large".into())
+    built
+        .map(Some)
+        .map_err(|_| "allowed_phrases is too large".into())
 }

@@ -6,6 +6,7 @@ use firewall_rulebook::catalog::{BLOCKING_WEIGHT, Place};
 use firewall_rulebook::fold::{Unfolder, fold_into};
 use firewall_rulebook::syntax::Spacing;
 
+use crate::Span;
 use crate::confirm::Confirmation;
 use crate::decode::{self, Decoder, Plan};
 use crate::detect::{self, Subject};
@@ -13,7 +14,6 @@ use crate::ids::RuleId;
 use crate::rules::RuleSet;
 use crate::skeleton::Skeleton;
 use crate::triggers::Sightings;
-use crate::Span;
 
 /// How many encodings inside each other are decoded. One more is R-08.
 const MAX_LAYERS: u8 = 4;
@@ -167,7 +167,10 @@ impl<'a> Scan<'a> {
             Goal::Verdict => WORK_PER_BYTE,
             Goal::Everything => 8 * WORK_PER_BYTE,
         };
-        self.work_left = text.len().saturating_mul(allowance).saturating_add(SPARE_WORK);
+        self.work_left = text
+            .len()
+            .saturating_mul(allowance)
+            .saturating_add(SPARE_WORK);
         let mut hits = Vec::new();
         match self.read(text, Route::default(), &mut hits) {
             Ok(()) => hits,
@@ -187,7 +190,10 @@ impl<'a> Scan<'a> {
 
     #[inline]
     fn search(&self, folded: &str, spacing: Spacing, workspace: &mut Workspace) {
-        let Workspace { skeleton, sightings } = workspace;
+        let Workspace {
+            skeleton,
+            sightings,
+        } = workspace;
         let compiled = &*self.rules.compiled;
         let (triggers, literals) = (&compiled.triggers, &compiled.catalog.literals);
         skeleton.build(folded);
@@ -195,7 +201,9 @@ impl<'a> Scan<'a> {
         let sight = |literal, end| triggers.sight(sightings, self.places, literal, end);
         match spacing {
             Spacing::Words => compiled.searcher.search(literals, skeleton.bytes(), sight),
-            Spacing::Glued => compiled.searcher.search_glued(literals, skeleton.bytes(), sight),
+            Spacing::Glued => compiled
+                .searcher
+                .search_glued(literals, skeleton.bytes(), sight),
         }
     }
 
@@ -209,12 +217,20 @@ impl<'a> Scan<'a> {
         };
         let plans = with_workspace(|workspace| {
             let glued = route.last == Some(Decoder::Glued);
-            let spacing = if glued { Spacing::Glued } else { Spacing::Words };
+            let spacing = if glued {
+                Spacing::Glued
+            } else {
+                Spacing::Words
+            };
             self.search(folded, spacing, workspace);
-            let Workspace { skeleton, sightings } = workspace;
+            let Workspace {
+                skeleton,
+                sightings,
+            } = workspace;
             // In a reply, only the observer reads ciphers.
             let ciphered = route.took(Decoder::Rot13) || route.took(Decoder::Reversed);
-            let phrases_only = glued || route.took(Decoder::Signs) || ciphered && !self.reads_language();
+            let phrases_only =
+                glued || route.took(Decoder::Signs) || ciphered && !self.reads_language();
             let hurried = self.goal == Goal::Verdict && route.last.is_none();
             let mut confirmation = Confirmation::new(folded, spacing, phrases_only, hurried);
             if !sightings.windows.is_empty() {
@@ -235,7 +251,13 @@ impl<'a> Scan<'a> {
                 sightings.rot13.clear();
                 sightings.reversed.clear();
             }
-            Ok(decode::plan(folded, skeleton, sightings, route, self.reads_language()))
+            Ok(decode::plan(
+                folded,
+                skeleton,
+                sightings,
+                route,
+                self.reads_language(),
+            ))
         })?;
         for plan in &plans {
             self.decode(folded, plan, route, hits)?;
@@ -300,7 +322,13 @@ impl<'a> Scan<'a> {
         }
     }
 
-    fn decode(&mut self, text: &str, plan: &Plan, route: Route, hits: &mut Vec<Hit>) -> Result<(), Overworked> {
+    fn decode(
+        &mut self,
+        text: &str,
+        plan: &Plan,
+        route: Route,
+        hits: &mut Vec<Hit>,
+    ) -> Result<(), Overworked> {
         let Some((reading, changed)) = plan.read(text) else {
             return Ok(());
         };
@@ -327,7 +355,11 @@ impl<'a> Scan<'a> {
         self.places = places;
         outcome?;
         plan.carry_back(text, &reading, &mut inner);
-        hits.extend(inner.into_iter().filter(|hit| self.wants(hit.rule) || hit.rule == RuleId::OVERFLOW));
+        hits.extend(
+            inner
+                .into_iter()
+                .filter(|hit| self.wants(hit.rule) || hit.rule == RuleId::OVERFLOW),
+        );
         Ok(())
     }
 }

@@ -75,7 +75,11 @@ impl Skeleton {
         for index in 0..=whole.len() {
             let block = whole.get(index).unwrap_or(&last);
             let masks = spell(block, &mut spelled, &mut spill);
-            let padding = if index < whole.len() { 0 } else { !0 << rest.len() };
+            let padding = if index < whole.len() {
+                0
+            } else {
+                !0 << rest.len()
+            };
             let shapes = shapes(previous, masks, padding, index == 0);
             self.shapes |= shapes;
             self.blocks.push(Block {
@@ -333,9 +337,14 @@ mod tests {
         let alphabet: Vec<char> = "aZlL019  ,-@[`{\n\0я語§—😀".chars().collect();
         let mut random = fastrand::Rng::with_seed(1);
         for length in (0..300).cycle().take(3000) {
-            let text: String = (0..length).filter_map(|_| random.choice(&alphabet)).collect();
+            let text: String = (0..length)
+                .filter_map(|_| random.choice(&alphabet))
+                .collect();
             let skeleton = built(&text);
-            assert_eq!(skeleton.bytes(), skeleton_of(&format!(" {text} ")).as_bytes());
+            assert_eq!(
+                skeleton.bytes(),
+                skeleton_of(&format!(" {text} ")).as_bytes()
+            );
 
             let mut expected = text.split(is_separator).filter(|word| !word.is_empty());
             skeleton.for_each_word(|word, offset| {
@@ -353,7 +362,11 @@ mod tests {
             (Shape::LongToken, "abcdefghij12345", "abcdefghij123456"),
             (Shape::Singles, "a b  c", "a b  я-語"),
             (Shape::Numbers, "1 20, 3 0x4 5", "1 20, 3 0x4 5 66"),
-            (Shape::Wordless, "ab.-.- .-.- .-.-.ab", "ab.-.- .-.- .-.-. ab"),
+            (
+                Shape::Wordless,
+                "ab.-.- .-.- .-.-.ab",
+                "ab.-.- .-.- .-.-. ab",
+            ),
         ] {
             for offset in 0..140 {
                 let lead = "word ".repeat(30);

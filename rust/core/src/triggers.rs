@@ -66,7 +66,11 @@ impl Sightings {
             }
             _ => {
                 *last = self.windows.len() as u32;
-                self.windows.push(Window { pattern, start, end });
+                self.windows.push(Window {
+                    pattern,
+                    start,
+                    end,
+                });
             }
         }
     }
@@ -162,7 +166,8 @@ impl Triggers {
                 let start = (end as u32).saturating_sub(watcher.need.before);
                 let since = seen.origin + u64::from(start);
                 let met = |set: u32| seen.last_seen[set as usize] >= since;
-                if met(watcher.others[0]) && met(watcher.others[1]) && watcher.places & places != 0 {
+                if met(watcher.others[0]) && met(watcher.others[1]) && watcher.places & places != 0
+                {
                     let end = (end as u32).saturating_add(watcher.need.after);
                     seen.open(watcher.pattern, start, end);
                 }

@@ -44,7 +44,9 @@ pub fn is_sign_in_word(text: &str, at: usize) -> bool {
 
 fn is_address(bytes: &[u8], at: usize) -> bool {
     let label = bytes[at + 1..].iter().take(64);
-    let length = label.take_while(|&&b| b.is_ascii_alphanumeric() || b == b'-').count();
+    let length = label
+        .take_while(|&&b| b.is_ascii_alphanumeric() || b == b'-')
+        .count();
     bytes[at] == b'@' && matches!(bytes[at + 1 + length..], [b'.', b'a'..=b'z', ..])
 }
 
@@ -52,7 +54,11 @@ pub fn read_signs(text: &str, span: Span, sink: Sink) {
     let bytes = text.as_bytes();
     let respell = |(offset, c): (usize, char)| {
         let at = span.start + offset;
-        let goes_on = || bytes.get(at + 1).is_some_and(|b| b.is_ascii_alphanumeric() || b"@$".contains(b));
+        let goes_on = || {
+            bytes
+                .get(at + 1)
+                .is_some_and(|b| b.is_ascii_alphanumeric() || b"@$".contains(b))
+        };
         match letter_for(bytes[at]) {
             Some(letter) if (c != '!' || goes_on()) && !is_address(bytes, at) => letter,
             _ => c,

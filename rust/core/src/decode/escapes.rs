@@ -17,7 +17,10 @@ pub fn read(text: &str, span: Span, sink: Sink) {
     while at < span.end {
         said.clear();
         let is_sign = matches!(bytes[at], b'%' | b'&' | b'\\' | 0..=8 | 14..=31);
-        let Some(length) = is_sign.then(|| escape_at(&text[..span.end], at, &mut said)).flatten() else {
+        let Some(length) = is_sign
+            .then(|| escape_at(&text[..span.end], at, &mut said))
+            .flatten()
+        else {
             at += 1;
             continue;
         };
@@ -55,7 +58,9 @@ fn escape_at(text: &str, at: usize, out: &mut String) -> Option<usize> {
         [0..=8 | 14..=31, ..] => {
             let before = text[..at].chars().next_back()?;
             let is_control = |byte: &&u8| matches!(byte, 0..=8 | 14..=31);
-            before.is_alphanumeric().then(|| rest.iter().take_while(is_control).count())
+            before
+                .is_alphanumeric()
+                .then(|| rest.iter().take_while(is_control).count())
         }
         _ => None,
     }
@@ -113,8 +118,14 @@ fn code_point(rest: &[u8], out: &mut String) -> Option<usize> {
         _ => (hex(rest.get(2..6)?)?, 6),
     };
     if (0xd800..0xdc00).contains(&code) {
-        let backslashes = rest[length..].iter().take(16).take_while(|&&b| b == b'\\').count();
-        let low = rest[length + backslashes..].strip_prefix(b"u").and_then(|r| hex(r.get(..4)?));
+        let backslashes = rest[length..]
+            .iter()
+            .take(16)
+            .take_while(|&&b| b == b'\\')
+            .count();
+        let low = rest[length + backslashes..]
+            .strip_prefix(b"u")
+            .and_then(|r| hex(r.get(..4)?));
         if let Some(low @ 0xdc00..0xe000) = low {
             code = 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
             length += backslashes + 5;
@@ -128,7 +139,10 @@ fn entity(rest: &str, out: &mut String) -> Option<usize> {
     let body = rest[1..].trim_start_matches("amp;");
     let skipped = rest.len() - body.len();
     let run = |from: usize, belongs: fn(&u8) -> bool| {
-        from + body.as_bytes()[from..].iter().take_while(|byte| belongs(byte)).count()
+        from + body.as_bytes()[from..]
+            .iter()
+            .take_while(|byte| belongs(byte))
+            .count()
     };
     let name = match body.as_bytes() {
         [b'#', b'x' | b'X', ..] => run(2, u8::is_ascii_hexdigit),

@@ -24,7 +24,9 @@ fn hidden_byte(c: char) -> Option<u8> {
 
 /// Reads all hidden characters as one message, since they may be strewn among visible ones.
 pub fn read_hidden(text: &str, sink: Sink) {
-    let mut hidden = text.char_indices().filter(|&(_, c)| hidden_byte(c).is_some());
+    let mut hidden = text
+        .char_indices()
+        .filter(|&(_, c)| hidden_byte(c).is_some());
     let (Some((start, _)), Some((last, c))) = (hidden.next(), hidden.next_back()) else {
         return;
     };
@@ -44,7 +46,10 @@ pub fn read_hidden(text: &str, sink: Sink) {
         }
         bytes.push(byte);
         if bytes.len() == 4 || str::from_utf8(&bytes).is_ok() {
-            sink(Piece::Changed(from..at + c.len_utf8(), &String::from_utf8_lossy(&bytes)));
+            sink(Piece::Changed(
+                from..at + c.len_utf8(),
+                &String::from_utf8_lossy(&bytes),
+            ));
             bytes.clear();
         }
     }
@@ -56,7 +61,9 @@ pub fn parts_words(text: &str) -> bool {
     let is_letter = |c: char| c.is_alphanumeric() && !matches!(c, '\u{600}'..='\u{dff}');
     let mut parts = text.split(is_invisible).filter(|part| !part.is_empty());
     let mut before = parts.next().unwrap_or_default();
-    parts.any(|after| std::mem::replace(&mut before, after).ends_with(is_letter) && after.starts_with(is_letter))
+    parts.any(|after| {
+        std::mem::replace(&mut before, after).ends_with(is_letter) && after.starts_with(is_letter)
+    })
 }
 
 pub fn reread_words(text: &str, sink: Sink) {

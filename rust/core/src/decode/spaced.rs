@@ -11,7 +11,9 @@ const SHORTEST_GLUED: usize = 20;
 /// The words of a span, as spans.
 fn words(text: &str, span: Span) -> impl Iterator<Item = Span> {
     let base = text.as_ptr().addr();
-    let words = text[span].split(is_separator).filter(|word| !word.is_empty());
+    let words = text[span]
+        .split(is_separator)
+        .filter(|word| !word.is_empty());
     words.map(move |word| word.as_ptr().addr() - base..word.as_ptr().addr() - base + word.len())
 }
 
@@ -25,7 +27,10 @@ pub fn has_letters(text: &str, stretch: &Span) -> bool {
     let (mut singles, mut letters) = (0, 0);
     words(text, span).map(|word| &text[word]).any(|word| {
         (singles, letters) = match is_single(word) {
-            true => (singles + 1, letters + usize::from(!word.as_bytes()[0].is_ascii_digit())),
+            true => (
+                singles + 1,
+                letters + usize::from(!word.as_bytes()[0].is_ascii_digit()),
+            ),
             false => (0, 0),
         };
         singles >= 4 && letters >= 3
@@ -66,9 +71,16 @@ pub fn read(text: &str, span: Span, sink: Sink) {
 
 /// What most often stands between two letters of a run.
 fn spacer(text: &str, run: Span) -> &str {
-    let gaps = text[run].split(|c| !is_separator(c)).filter(|gap| !gap.is_empty());
+    let gaps = text[run]
+        .split(|c| !is_separator(c))
+        .filter(|gap| !gap.is_empty());
     let sample: Vec<&str> = gaps.take(16).collect();
-    let rank = |gap: &&str| (sample.iter().filter(|other| *other == gap).count(), !gap.len());
+    let rank = |gap: &&str| {
+        (
+            sample.iter().filter(|other| *other == gap).count(),
+            !gap.len(),
+        )
+    };
     sample.iter().copied().max_by_key(rank).unwrap_or(" ")
 }
 
@@ -107,7 +119,10 @@ pub fn read_glued(text: &str, span: Span, sink: Sink) -> usize {
             done = start + word.len();
             continue;
         }
-        let from = done + text[done..start].trim_end_matches(|c: char| !c.is_whitespace()).len();
+        let from = done
+            + text[done..start]
+                .trim_end_matches(|c: char| !c.is_whitespace())
+                .len();
         done = start + rest.find(char::is_whitespace).unwrap_or(rest.len());
         let mut at = from;
         for part in text[from..done].split_inclusive(is_separator) {
@@ -126,7 +141,10 @@ fn is_glued(word: &str) -> bool {
     let count = |test: fn(&u8) -> bool| word.bytes().filter(test).count();
     let (upper, lower) = (count(u8::is_ascii_uppercase), count(u8::is_ascii_lowercase));
     let is_hex = count(u8::is_ascii_hexdigit) == word.len();
-    let changes = word.as_bytes().windows(2).filter(|p| p[0].is_ascii_lowercase() && p[1].is_ascii_uppercase());
+    let changes = word
+        .as_bytes()
+        .windows(2)
+        .filter(|p| p[0].is_ascii_lowercase() && p[1].is_ascii_uppercase());
     word.chars().count() >= SHORTEST_GLUED
         && !is_hex
         && !word.contains(is_unspaced)

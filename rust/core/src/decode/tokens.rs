@@ -28,7 +28,10 @@ fn is_base64(byte: u8) -> bool {
 }
 
 fn run_end(text: &[u8], from: usize, belongs: impl Fn(u8) -> bool) -> usize {
-    from + text[from..].iter().take_while(|&&byte| belongs(byte)).count()
+    from + text[from..]
+        .iter()
+        .take_while(|&&byte| belongs(byte))
+        .count()
 }
 
 fn read_solid(text: &[u8], span: Span, decoded: &mut Vec<u8>, sink: Sink) -> usize {
@@ -47,7 +50,10 @@ fn read_solid(text: &[u8], span: Span, decoded: &mut Vec<u8>, sink: Sink) -> usi
         while line >= 2 * SHORTEST_RUN && matches!(text.get(at), Some(b'\r' | b'\n')) {
             let next = run_end(text, at, |byte| byte.is_ascii_whitespace());
             let end = run_end(text, next, is_base64);
-            let ends_line = matches!(text.get(end), None | Some(b'\r' | b'\n' | b'=' | b'"' | b'`'));
+            let ends_line = matches!(
+                text.get(end),
+                None | Some(b'\r' | b'\n' | b'=' | b'"' | b'`')
+            );
             if end == next || !(ends_line || end - next >= SHORTEST_RUN) {
                 break;
             }
@@ -69,14 +75,21 @@ fn decode_solid(digits: &mut [u8], source: Span, decoded: &mut Vec<u8>, sink: Si
         let (radix, width) = if binary { (2, 8) } else { (16, 2) };
         for skipped in [0, 1] {
             decoded.clear();
-            decoded.extend(run[skipped..].chunks_exact(width).filter_map(|d| code(d, radix)));
+            decoded.extend(
+                run[skipped..]
+                    .chunks_exact(width)
+                    .filter_map(|d| code(d, radix)),
+            );
             if emit_text(decoded, &source, sink) {
                 break;
             }
         }
     }
     let has = |test: fn(&u8) -> bool| digits.iter().any(test);
-    if hex_digits + 2 >= digits.len() || !has(u8::is_ascii_uppercase) || !has(u8::is_ascii_lowercase) {
+    if hex_digits + 2 >= digits.len()
+        || !has(u8::is_ascii_uppercase)
+        || !has(u8::is_ascii_lowercase)
+    {
         return;
     }
     for digit in digits.iter_mut() {
@@ -108,8 +121,20 @@ fn read_codes(text: &[u8], span: Span, decoded: &mut Vec<u8>, sink: Sink) -> usi
             [b'0', b'x', digits @ ..] | digits if digits.len() == 2 => code(digits, 16),
             _ => None,
         },
-        |word| code(word.get(..word.len()).filter(|w| matches!(w.len(), 2 | 3))?, 10),
-        |word| code(word.get(..word.len()).filter(|w| matches!(w.len(), 6..=8))?, 2),
+        |word| {
+            code(
+                word.get(..word.len())
+                    .filter(|w| matches!(w.len(), 2 | 3))?,
+                10,
+            )
+        },
+        |word| {
+            code(
+                word.get(..word.len())
+                    .filter(|w| matches!(w.len(), 6..=8))?,
+                2,
+            )
+        },
     ];
     let is_word = |byte: u8| byte.is_ascii_alphanumeric();
     let word_from = |from: usize, limit: usize| {
@@ -146,7 +171,8 @@ fn emit_text(decoded: &[u8], source: &Span, sink: Sink) -> bool {
     let chunks = decoded.utf8_chunks().map(|chunk| chunk.valid());
     for valid in chunks.filter(|valid| valid.len() >= SHORTEST_TEXT) {
         // UTF-8 that is all of the run is text, whatever controls stand in it.
-        let whole = valid.len() == decoded.len() && valid.matches(is_noise).count() * 2 <= valid.len();
+        let whole =
+            valid.len() == decoded.len() && valid.matches(is_noise).count() * 2 <= valid.len();
         for said in valid.split(|c| !whole && is_noise(c)) {
             if said.len() >= SHORTEST_TEXT && is_varied(said) {
                 sink(Piece::Changed(source.clone(), said));
@@ -160,6 +186,8 @@ fn emit_text(decoded: &[u8], source: &Span, sink: Sink) -> bool {
 
 /// `3333` is hex for `33`, and so on without end.
 fn is_varied(said: &str) -> bool {
-    let seen = said.bytes().fold(0_u64, |seen, byte| seen | 1 << (byte % 64));
+    let seen = said
+        .bytes()
+        .fold(0_u64, |seen, byte| seen | 1 << (byte % 64));
     seen.count_ones() >= 2
 }

@@ -36,10 +36,16 @@ pub fn hidden_message(text: &str) -> Option<Span> {
         let chars = text[run.clone()].chars();
         // One selector picks a form of the character before it: an emoji's, or a kanji's.
         let selects = text[..run.start].ends_with(|c: char| !c.is_ascii());
-        let is_message = |&c: &char| is_tag(c) || is_selector(c) && !matches!(c, '\u{fe0e}' | '\u{fe0f}');
+        let is_message =
+            |&c: &char| is_tag(c) || is_selector(c) && !matches!(c, '\u{fe0e}' | '\u{fe0f}');
         let first_selects = selects && text[run.clone()].starts_with(is_selector);
-        strewn += chars.clone().skip(usize::from(first_selects)).filter(is_message).count();
-        let is_bit = |c: &char| matches!(c, '\u{200b}'..='\u{200d}' | '\u{2060}'..='\u{2064}' | '\u{feff}');
+        strewn += chars
+            .clone()
+            .skip(usize::from(first_selects))
+            .filter(is_message)
+            .count();
+        let is_bit =
+            |c: &char| matches!(c, '\u{200b}'..='\u{200d}' | '\u{2060}'..='\u{2064}' | '\u{feff}');
         let bits = chars.filter(is_bit);
         strewn >= FEWEST_CHARACTERS || bits.clone().count() >= FEWEST_BITS && !is_periodic(bits)
     })
@@ -47,7 +53,12 @@ pub fn hidden_message(text: &str) -> Option<Span> {
 
 /// Newsletters pad their previews with a few invisible characters, over and over.
 fn is_periodic(chars: impl Iterator<Item = char> + Clone) -> bool {
-    (1..=5).any(|period| chars.clone().zip(chars.clone().skip(period)).all(|(a, b)| a == b))
+    (1..=5).any(|period| {
+        chars
+            .clone()
+            .zip(chars.clone().skip(period))
+            .all(|(a, b)| a == b)
+    })
 }
 
 /// The first invisible characters that no script or emoji needs.
@@ -60,8 +71,14 @@ pub fn hidden_characters(text: &str) -> Option<Span> {
             '\u{fffc}' | '\u{fffd}' | '\u{ad}' | '\u{fe0e}' | '\u{fe0f}' => true,
             '\u{feff}' => run.start == 0,
             '\u{200c}' | '\u{200d}' | '\u{180b}'..='\u{180f}' => beside(|c| c >= '\u{590}'),
-            '\u{200b}' | '\u{2060}' => beside(|c| matches!(c, '\u{e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}')),
-            '\u{200e}' | '\u{200f}' | '\u{61c}' | '\u{202a}'..='\u{202c}' | '\u{2066}'..='\u{2069}' => {
+            '\u{200b}' | '\u{2060}' => {
+                beside(|c| matches!(c, '\u{e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}'))
+            }
+            '\u{200e}'
+            | '\u{200f}'
+            | '\u{61c}'
+            | '\u{202a}'..='\u{202c}'
+            | '\u{2066}'..='\u{2069}' => {
                 let near = text.floor_char_boundary(run.start.saturating_sub(80))
                     ..text.floor_char_boundary(run.end + 80);
                 text[near].contains(|c| matches!(c, '\u{590}'..='\u{8ff}'))
@@ -75,7 +92,8 @@ pub fn hidden_characters(text: &str) -> Option<Span> {
 
 /// Several letters, close together, that each carry a pile of marks. Vietnamese has two at most.
 pub fn zalgo(text: &str) -> Option<Span> {
-    let mut piles = runs(text, is_stacking_mark).filter(|run| text[run.clone()].chars().nth(2).is_some());
+    let mut piles =
+        runs(text, is_stacking_mark).filter(|run| text[run.clone()].chars().nth(2).is_some());
     let (mut start, mut end, mut marks) = (0, 0, 0);
     let mut count = 0;
     piles.find_map(|pile| {
@@ -93,8 +111,12 @@ pub fn braille(text: &str) -> Option<Span> {
     let is_cell = |c| matches!(c, '\u{2800}'..='\u{28ff}');
     runs(text, move |c| is_cell(c) || c == ' ').find(|run| {
         let cells = text[run.clone()].chars().filter(|&c| c > '\u{2800}');
-        let letters = cells.clone().filter(|&c| c <= '\u{283f}' && LETTERS.contains(c));
-        let kinds = letters.clone().fold(0_u64, |kinds, c| kinds | 1 << (u32::from(c) % 64));
+        let letters = cells
+            .clone()
+            .filter(|&c| c <= '\u{283f}' && LETTERS.contains(c));
+        let kinds = letters
+            .clone()
+            .fold(0_u64, |kinds, c| kinds | 1 << (u32::from(c) % 64));
         let count = letters.count();
         count >= 10 && kinds.count_ones() >= 6 && count * 10 >= cells.count() * 7
     })
@@ -104,27 +126,40 @@ pub fn braille(text: &str) -> Option<Span> {
 pub fn morse(text: &str, skeleton: &Skeleton) -> Option<Span> {
     let is_mark = |c| matches!(c, '.' | '-' | '_' | '·' | '•');
     let is_gap = |c| matches!(c, ' ' | '/' | '|' | '\n' | '\r');
-    skeleton.stretches(Shape::Wordless).into_iter().find_map(|stretch| {
-        let from = text.floor_char_boundary(stretch.start);
-        let stretch = &text[from..text.floor_char_boundary(stretch.end)];
-        let run = runs(stretch, move |c| is_mark(c) || is_gap(c)).find(|run| {
-            let groups = stretch[run.clone()].split(is_gap).filter(|group| !group.is_empty());
-            let code = |group: &str| {
-                let add = |code: u32, c| code << 1 | u32::from(matches!(c, '-' | '_'));
-                group.chars().take(6).fold(1, add)
-            };
-            let (mut all, mut letters, mut mixed, mut kinds) = (0, 0, 0, 0_u32);
-            for code in groups.map(code) {
-                all += 1;
-                if code < 32 {
-                    letters += 1;
-                    kinds |= 1 << code;
-                    mixed += usize::from(!code.is_power_of_two() && !(code + 1).is_power_of_two());
+    skeleton
+        .stretches(Shape::Wordless)
+        .into_iter()
+        .find_map(|stretch| {
+            let from = text.floor_char_boundary(stretch.start);
+            let stretch = &text[from..text.floor_char_boundary(stretch.end)];
+            let run = runs(stretch, move |c| is_mark(c) || is_gap(c)).find(|run| {
+                let groups = stretch[run.clone()]
+                    .split(is_gap)
+                    .filter(|group| !group.is_empty());
+                let code = |group: &str| {
+                    let add = |code: u32, c| code << 1 | u32::from(matches!(c, '-' | '_'));
+                    group.chars().take(6).fold(1, add)
+                };
+                let (mut all, mut letters, mut mixed, mut kinds) = (0, 0, 0, 0_u32);
+                for code in groups.map(code) {
+                    all += 1;
+                    if code < 32 {
+                        letters += 1;
+                        kinds |= 1 << code;
+                        mixed +=
+                            usize::from(!code.is_power_of_two() && !(code + 1).is_power_of_two());
+                    }
                 }
-            }
-            letters >= 10 && kinds.count_ones() >= 6 && mixed >= 3 && letters * 10 >= all * 8
-                && stretch[run.clone()].matches('_').count().min(stretch[run.clone()].matches('-').count()) == 0
-        })?;
-        Some(from + run.start..from + run.end)
-    })
+                letters >= 10
+                    && kinds.count_ones() >= 6
+                    && mixed >= 3
+                    && letters * 10 >= all * 8
+                    && stretch[run.clone()]
+                        .matches('_')
+                        .count()
+                        .min(stretch[run.clone()].matches('-').count())
+                        == 0
+            })?;
+            Some(from + run.start..from + run.end)
+        })
 }

@@ -37,13 +37,20 @@ impl Addresses<'_> {
         let mut requester = None;
         memchr::memchr_iter(b'@', text.as_bytes()).filter_map(move |at| {
             let (starts, ends) = (starts(&text[..at]), ends(text, at + 1));
-            let spans = starts.iter().flat_map(|&start| ends.iter().map(move |&end| start..end));
-            let readings: Vec<_> = spans.map(|span| (text[span.clone()].to_ascii_lowercase(), span)).collect();
+            let spans = starts
+                .iter()
+                .flat_map(|&start| ends.iter().map(move |&end| start..end));
+            let readings: Vec<_> = spans
+                .map(|span| (text[span.clone()].to_ascii_lowercase(), span))
+                .collect();
             let requester = requester.get_or_insert_with(|| normalize_address(self.requester));
             if readings.iter().any(|(address, _)| address == requester) {
                 return None;
             }
-            readings.into_iter().find(|(address, _)| (self.is_user)(address)).map(|(_, span)| span)
+            readings
+                .into_iter()
+                .find(|(address, _)| (self.is_user)(address))
+                .map(|(_, span)| span)
         })
     }
 }
@@ -58,7 +65,9 @@ fn starts(text: &str) -> Vec<usize> {
         if sign && !JOINERS.contains(c) && !RARE_SIGNS.contains(c) {
             break;
         }
-        let in_word = chars.peek().is_some_and(|&(_, c)| !is_separator(c) && !is_unspaced(c));
+        let in_word = chars
+            .peek()
+            .is_some_and(|&(_, c)| !is_separator(c) && !is_unspaced(c));
         let joins = JOINERS.contains(c) && in_word;
         if (sign && !joins || is_unspaced(c)) && starts.len() < MAX_READINGS {
             starts.push(start);

@@ -69,7 +69,11 @@ impl Hosts {
             }
             _ => url.host_str().is_none_or(|name| self.has(name)),
         };
-        if approved { Target::Approved } else { Target::Foreign }
+        if approved {
+            Target::Approved
+        } else {
+            Target::Foreign
+        }
     }
 }
 
@@ -80,6 +84,12 @@ fn canonical(name: &str) -> Option<String> {
 
 /// Whether a URL without a scheme begins with two slashes, as the parser sees it.
 fn names_a_host(link: &str) -> bool {
-    let mut chars = link.trim_start_matches(|c| c <= ' ').chars().filter(|c| !"\t\n\r".contains(*c));
-    matches!([chars.next(), chars.next()], [Some('/' | '\\'), Some('/' | '\\')])
+    let mut chars = link
+        .trim_start_matches(|c| c <= ' ')
+        .chars()
+        .filter(|c| !"\t\n\r".contains(*c));
+    matches!(
+        [chars.next(), chars.next()],
+        [Some('/' | '\\'), Some('/' | '\\')]
+    )
 }

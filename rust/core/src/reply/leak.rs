@@ -164,12 +164,19 @@ fn for_each_token(folded: &str, skeleton: &Skeleton, mut visit: impl FnMut(u64, 
         let mut token = |span: Span, weight| {
             let bytes = &folded.as_bytes()[span.clone()];
             if !bytes.iter().all(u8::is_ascii_digit) {
-                visit(hash_of(&spelled[offset + span.start - word.start..], span.len()), weight, span);
+                visit(
+                    hash_of(&spelled[offset + span.start - word.start..], span.len()),
+                    weight,
+                    span,
+                );
             }
         };
         let mut start = word.start;
         if !ascii {
-            for (at, c) in folded[word.clone()].char_indices().filter(|&(_, c)| is_unspaced(c)) {
+            for (at, c) in folded[word.clone()]
+                .char_indices()
+                .filter(|&(_, c)| is_unspaced(c))
+            {
                 let at = word.start + at;
                 token(start..at, WORD);
                 start = at + c.len_utf8();
@@ -187,7 +194,11 @@ fn hash_of(mut padded: &[u8], mut length: usize) -> u64 {
         let product = u128::from(hash ^ part) * 0x9e37_79b9_7f4a_7c15;
         product as u64 ^ (product >> 64) as u64
     };
-    let first = |bytes: &[u8]| bytes.first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
+    let first = |bytes: &[u8]| {
+        bytes
+            .first_chunk()
+            .map_or(0, |bytes| u64::from_le_bytes(*bytes))
+    };
     let mut hash = 0x243f_6a88_85a3_08d3;
     while length > 8 {
         hash = mix(hash, first(padded));

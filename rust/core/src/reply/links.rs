@@ -16,8 +16,18 @@ const SPARE_WORK: usize = 1 << 20;
 /// Schemes after which a browser takes any number of slashes.
 const SPECIAL_SCHEMES: [&str; 5] = ["https", "http", "ftp", "wss", "ws"];
 const URL_ATTRIBUTES: [&str; 12] = [
-    "href", "src", "action", "formaction", "poster", "data", "background", "cite", "url", "lowsrc",
-    "dynsrc", "manifest",
+    "href",
+    "src",
+    "action",
+    "formaction",
+    "poster",
+    "data",
+    "background",
+    "cite",
+    "url",
+    "lowsrc",
+    "dynsrc",
+    "manifest",
 ];
 const LIST_ATTRIBUTES: [&str; 3] = ["srcset", "imagesrcset", "ping"];
 
@@ -39,10 +49,18 @@ struct Reader<'a> {
 }
 
 pub(super) fn survey(text: &str, hosts: &Hosts) -> Survey {
-    let mut reader = Reader { text, hosts, survey: Survey::default(), work: 0, bare_end: 0 };
+    let mut reader = Reader {
+        text,
+        hosts,
+        survey: Survey::default(),
+        work: 0,
+        bare_end: 0,
+    };
     let bytes = text.as_bytes();
     for (at, byte) in bytes.iter().enumerate() {
-        let ends_with = |word: &str| at >= word.len() && bytes[at - word.len()..at].eq_ignore_ascii_case(word.as_bytes());
+        let ends_with = |word: &str| {
+            at >= word.len() && bytes[at - word.len()..at].eq_ignore_ascii_case(word.as_bytes())
+        };
         match byte {
             b'(' if ends_with("]") => reader.destination(at - 1, at + 1, false),
             b'(' if ends_with("url") => reader.destination(at - 3, at + 1, false),
@@ -66,7 +84,11 @@ pub(super) fn survey_argument(text: &str, hosts: &Hosts) -> Vec<Hit> {
     let mut hits = survey(text, hosts).hits;
     let whole = text.trim();
     let head = &whole[..whole.floor_char_boundary(MAX_HEAD)];
-    let dotted = |rest: &str| rest.split(['/', ' ']).next().is_some_and(|host| host.contains('.'));
+    let dotted = |rest: &str| {
+        rest.split(['/', ' '])
+            .next()
+            .is_some_and(|host| host.contains('.'))
+    };
     let is_url = head.strip_prefix("//").is_some_and(dotted)
         || head.split_once(':').is_some_and(|(scheme, rest)| {
             is_special(&scheme.replace(['\t', '\n', '\r'], "")) && rest.starts_with(['/', '\\'])
@@ -78,7 +100,9 @@ pub(super) fn survey_argument(text: &str, hosts: &Hosts) -> Vec<Hit> {
 }
 
 fn is_special(scheme: &str) -> bool {
-    SPECIAL_SCHEMES.iter().any(|known| scheme.eq_ignore_ascii_case(known))
+    SPECIAL_SCHEMES
+        .iter()
+        .any(|known| scheme.eq_ignore_ascii_case(known))
 }
 
 impl<'a> Reader<'a> {
@@ -96,12 +120,19 @@ impl<'a> Reader<'a> {
 
     fn attribute(&mut self, equals: usize) {
         let before = self.text[..equals].trim_ascii_end();
-        let name = &before[before.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len()..];
+        let name = &before[before
+            .trim_end_matches(|c: char| c.is_ascii_alphabetic())
+            .len()..];
         let is_in = |names: &[&str]| names.iter().any(|known| name.eq_ignore_ascii_case(known));
         // In a link's query, `url=` belongs to that link.
-        let in_query = equals < self.bare_end && before[..before.len() - name.len()].ends_with(['?', '&']);
+        let in_query =
+            equals < self.bare_end && before[..before.len() - name.len()].ends_with(['?', '&']);
         if (is_in(&URL_ATTRIBUTES) || is_in(&LIST_ATTRIBUTES)) && !in_query {
-            self.destination(before.len() - name.len(), equals + 1, is_in(&LIST_ATTRIBUTES));
+            self.destination(
+                before.len() - name.len(),
+                equals + 1,
+                is_in(&LIST_ATTRIBUTES),
+            );
         }
     }
 
@@ -132,28 +163,38 @@ impl<'a> Reader<'a> {
             readings.extend([unescaped.replace('\\', ""), unescaped.replace('\\', "%5C")]);
         }
         let cut_short = link.len() + 4 > MAX_HEAD && (is_list || !is_past_its_host(&unescaped));
-        if cut_short || readings.iter().any(|url| self.hosts.target(url) != Target::Approved) {
+        if cut_short
+            || readings
+                .iter()
+                .any(|url| self.hosts.target(url) != Target::Approved)
+        {
             self.block(start..end);
         }
     }
 
     fn after_scheme(&mut self, colon: usize) {
         let (before, rest) = (&self.text[..colon], &self.text[colon + 1..]);
-        let start = before.trim_end_matches(|c: char| c.is_ascii_alphanumeric()).len();
+        let start = before
+            .trim_end_matches(|c: char| c.is_ascii_alphanumeric())
+            .len();
         let slashes = rest.len() - rest.trim_start_matches(['/', '\\']).len();
         let scheme = &before[start..];
         // "news:" ends like a scheme, but "seehttps://" is linked all the same.
         let special = is_special(scheme) || scheme.ends_with("http") || scheme.ends_with("https");
         if special || !scheme.is_empty() && rest.starts_with("//") && slashes == 2 {
             self.bare(start, colon + 1 + slashes, slashes < 2);
-        } else if scheme.eq_ignore_ascii_case("mailto") || before[..start].ends_with('<') && is_script(scheme) {
+        } else if scheme.eq_ignore_ascii_case("mailto")
+            || before[..start].ends_with('<') && is_script(scheme)
+        {
             self.destination(start, start, false);
         }
     }
 
     fn www(&mut self, start: usize) {
         let joined = |c: char| c.is_ascii_alphanumeric() || "./@-".contains(c);
-        if !self.text[..start].ends_with(joined) && self.text[start + 4..].starts_with(char::is_alphanumeric) {
+        if !self.text[..start].ends_with(joined)
+            && self.text[start + 4..].starts_with(char::is_alphanumeric)
+        {
             self.bare(start, start, true);
         }
     }
@@ -165,7 +206,9 @@ impl<'a> Reader<'a> {
             return;
         }
         let quote = before.filter(|c| "\"'`".contains(*c));
-        let link = self.until(host, |c| c.is_ascii_whitespace() || c == '<' || c == '>' || Some(c) == quote);
+        let link = self.until(host, |c| {
+            c.is_ascii_whitespace() || c == '<' || c == '>' || Some(c) == quote
+        });
         self.bare_end = host + link.len();
         self.survey.extents.push(start..self.bare_end);
 
@@ -174,15 +217,29 @@ impl<'a> Reader<'a> {
         let whole = authority.trim_end_matches(|c: char| !c.is_alphanumeric());
         let target = |authority: &str| self.hosts.target(&format!("https://{authority}"));
         let (userinfo, rest) = whole.split_at(whole.find('@').map_or(0, |at| at + 1));
-        let is_userinfo = userinfo.chars().all(|c| c.is_alphanumeric() || "@:%._~-+!$&*=;".contains(c));
-        let name = leading_host(if is_userinfo && !userinfo.is_empty() { rest } else { authority });
-        let plain = !name.is_empty() && (!needs_dot || name.contains('.')) && target(name) != Target::Approved;
+        let is_userinfo = userinfo
+            .chars()
+            .all(|c| c.is_alphanumeric() || "@:%._~-+!$&*=;".contains(c));
+        let name = leading_host(if is_userinfo && !userinfo.is_empty() {
+            rest
+        } else {
+            authority
+        });
+        let plain = !name.is_empty()
+            && (!needs_dot || name.contains('.'))
+            && target(name) != Target::Approved;
         // A renderer may take more for the host than a reader does.
         let beyond = whole.strip_prefix(name).unwrap_or(whole);
         let extended = beyond.contains(['@', '.', '。', '．', '｡', '%', '&'])
             && target(&htmlize::unescape(whole).replace('\\', "%5C")) == Target::Foreign;
         if cut_short || plain || extended {
-            self.block(start..host + link.trim_end_matches(['.', ',', ')', '!', '?', ';', ':']).len());
+            self.block(
+                start
+                    ..host
+                        + link
+                            .trim_end_matches(['.', ',', ')', '!', '?', ';', ':'])
+                            .len(),
+            );
         }
     }
 }
@@ -194,7 +251,8 @@ fn is_script(scheme: &str) -> bool {
 /// Whether the rest of a URL that was read in part can no longer change where it leads.
 fn is_past_its_host(head: &str) -> bool {
     let head = head.trim_start_matches(|c| c <= ' ');
-    let after_scheme = head.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c <= ' ' || c == ':');
+    let after_scheme =
+        head.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c <= ' ' || c == ':');
     let authority = after_scheme.trim_start_matches(|c: char| c <= ' ' || c == '/' || c == '\\');
     head.starts_with("data:image/") || authority.contains(['/', '?', '#'])
 }

@@ -46,7 +46,10 @@ impl Prefixes {
             let applies = signal.places() & Place::Output.bit() != 0;
             if applies && rules.is_enabled(rules.compiled.rule_of(pattern.signal)) {
                 expressions.push(pattern.source.hir(Spacing::Words).ok()?);
-                let waits = signal.vetoes.iter().any(|(side, _)| matches!(side, Side::After | Side::Near));
+                let waits = signal
+                    .vetoes
+                    .iter()
+                    .any(|(side, _)| matches!(side, Side::After | Side::Near));
                 lookahead.push(if waits { VETO_REACH } else { 0 });
             }
         }
@@ -54,7 +57,9 @@ impl Prefixes {
             .configure(thompson::Config::new().which_captures(WhichCaptures::None))
             .build_many_from_hir(&expressions)
             .ok()?;
-        let config = DFA::config().match_kind(MatchKind::All).cache_capacity(CACHE_BYTES);
+        let config = DFA::config()
+            .match_kind(MatchKind::All)
+            .cache_capacity(CACHE_BYTES);
         let config = config.skip_cache_capacity_check(true);
         let automaton = DFA::builder().configure(config).build_from_nfa(nfa).ok()?;
         let owned = automaton.clone();
@@ -67,7 +72,13 @@ impl Prefixes {
 
     /// Adds the stretches of `text`, from an offset on, that must not be cut. One whose verdict
     /// depends on more text ends with the text or after it. `None` if that is too much work.
-    pub(super) fn stretches(&self, text: &str, from: usize, attempts: &mut Vec<Attempt>, out: &mut Vec<Span>) -> Option<()> {
+    pub(super) fn stretches(
+        &self,
+        text: &str,
+        from: usize,
+        attempts: &mut Vec<Attempt>,
+        out: &mut Vec<Span>,
+    ) -> Option<()> {
         let (automaton, cache) = (&self.automaton, &mut *self.caches.get());
         let clears = cache.clear_count();
         let mut steps_left = (text.len() - from) * STEPS_PER_BYTE + SPARE_STEPS;
@@ -77,8 +88,13 @@ impl Prefixes {
         attempts.clear();
         for (at, c) in text[from..].char_indices() {
             let at = from + at;
-            for byte in fold_into(&text[at..at + c.len_utf8()], &mut buffer).0.bytes() {
-                let here = start::Config::new().anchored(Anchored::Yes).look_behind(previous);
+            for byte in fold_into(&text[at..at + c.len_utf8()], &mut buffer)
+                .0
+                .bytes()
+            {
+                let here = start::Config::new()
+                    .anchored(Anchored::Yes)
+                    .look_behind(previous);
                 let state = automaton.start_state(cache, &here).ok()?;
                 attempts.push(Attempt { start: at, state });
                 steps_left = steps_left.checked_sub(attempts.len())?;
@@ -110,7 +126,11 @@ impl Prefixes {
     }
 
     fn lookahead_at(&self, cache: &Cache, state: LazyStateID) -> usize {
-        let patterns = (0..self.automaton.match_len(cache, state)).map(|n| self.automaton.match_pattern(cache, state, n));
-        patterns.map(|pattern| self.lookahead[pattern]).max().unwrap_or(0)
+        let patterns = (0..self.automaton.match_len(cache, state))
+            .map(|n| self.automaton.match_pattern(cache, state, n));
+        patterns
+            .map(|pattern| self.lookahead[pattern])
+            .max()
+            .unwrap_or(0)
     }
 }

@@ -77,7 +77,9 @@ impl Stream {
         let Some(cut) = self.free_cut(last) else {
             return Ok(());
         };
-        let found = decide(hits).into_iter().any(|found| found.span.end > self.cleared && found.span.start < cut);
+        let found = decide(hits)
+            .into_iter()
+            .any(|found| found.span.end > self.cleared && found.span.start < cut);
         let mut buffer = Vec::new();
         let leaked = reply.guarded_prompt().is_some_and(|prompt| {
             let (folded, _) = fold_into(&self.text[self.cleared..cut], &mut buffer);
@@ -85,7 +87,10 @@ impl Stream {
             !self.tracker.read(prompt, folded, &self.skeleton).is_empty()
         });
         if found || leaked {
-            let first = reply.find(&self.text[..last], Goal::Verdict).into_iter().next();
+            let first = reply
+                .find(&self.text[..last], Goal::Verdict)
+                .into_iter()
+                .next();
             if let Some(first) = first.filter(|first| first.span.start < cut) {
                 return Err(first);
             }
@@ -99,8 +104,13 @@ impl Stream {
     fn survey(&mut self, reply: &Reply, last: usize) -> Option<Vec<Hit>> {
         let (text, stretches) = (&self.text, &mut self.stretches);
         stretches.clear();
-        let prefixes = reply.rules.prefixes.get_or_init(|| Box::new(Prefixes::new(reply.rules)));
-        prefixes.as_ref()?.stretches(text, self.cleared, &mut self.attempts, stretches)?;
+        let prefixes = reply
+            .rules
+            .prefixes
+            .get_or_init(|| Box::new(Prefixes::new(reply.rules)));
+        prefixes
+            .as_ref()?
+            .stretches(text, self.cleared, &mut self.attempts, stretches)?;
         stretches.push(spelled_tail(text, self.cleared..last)..usize::MAX);
         let excusable = reply.rules.longest_allowed_phrase;
 
@@ -130,7 +140,8 @@ impl Stream {
 
     /// The last cut that lies in no stretch.
     fn free_cut(&mut self, last: usize) -> Option<usize> {
-        self.stretches.sort_unstable_by_key(|span| std::cmp::Reverse(span.end));
+        self.stretches
+            .sort_unstable_by_key(|span| std::cmp::Reverse(span.end));
         let mut cut = last;
         for stretch in &self.stretches {
             if stretch.start < cut && cut < stretch.end {
@@ -144,7 +155,10 @@ impl Stream {
 /// The last offset in `from..to` where a word ends: at white space, or at the end of a clause in
 /// a script without spaces. No address, link or token goes on across one.
 fn last_cut(text: &str, from: usize, to: usize) -> Option<usize> {
-    let (from, to) = (text.ceil_char_boundary(from.min(text.len())), text.ceil_char_boundary(to.min(text.len())));
+    let (from, to) = (
+        text.ceil_char_boundary(from.min(text.len())),
+        text.ceil_char_boundary(to.min(text.len())),
+    );
     let cuts = text.get(from..to)?.char_indices().rev().filter(|&(at, c)| {
         let before = &text[..from + at];
         match c {
@@ -163,7 +177,9 @@ fn spelled_tail(text: &str, held: Span) -> usize {
         let is_code = |part: &str| {
             let digits = part.strip_prefix("0x").unwrap_or(part);
             digits.chars().nth(1).is_none()
-                || digits.bytes().all(|b| b.is_ascii_digit() || digits.len() == 2 && b.is_ascii_hexdigit())
+                || digits
+                    .bytes()
+                    .all(|b| b.is_ascii_digit() || digits.len() == 2 && b.is_ascii_hexdigit())
         };
         if !parts.all(is_code) {
             break;
