@@ -1,0 +1,97 @@
+"""What the agent adapters share: the four checkpoints, run for one caller and audited."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
+
+from firewall_sdk._arguments import wrong_type
+from firewall_sdk.firewall import Firewall
+from firewall_sdk.schemas import CLEAN, ScanResult
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Caller:
+    """Whom a request is for: what they may touch and see, and their name in the audit log."""
+
+    user_id: str | None = None
+    session_id: str = ""
+    allowed_ids: Collection[Any] | None = None
+    requester_email: str = ""
+    all_user_emails: Collection[str] | None = None
+
+
+CallerSource: TypeAlias = Caller | Callable[[Any], Caller] | None
+
+
+class Checkpoints:
+    """A firewall's checks. `context` is the framework's object from which the caller is found."""
+
+    def __init__(self, firewall: Firewall, caller: CallerSource) -> None:
+        if not isinstance(firewall, Firewall):
+            raise wrong_type("firewall", "a Firewall", firewall)
+        if not (caller is None or isinstance(caller, Caller) or callable(caller)):
+            raise wrong_type("caller", "a Caller, or a function that returns one", caller)
+        self._firewall = firewall
+        self._caller = caller or Caller()
+        self._has_models = bool(firewall._layers.classifier or firewall._layers.gate)
+
+    def message(self, context: object, text: str, *, answered: bool = False) -> ScanResult:
+        """CP-1. A history comes again with every turn, so its `answered` part skips the models."""
+        who = self._identify(context)
+        firewall = self._firewall
+        if not answered:
+            return firewall._check_input(text, who.user_id, who.session_id)
+        if firewall._settings.monitor:
+            return CLEAN  # It was logged when it was new.
+        return self._record("CP-1", firewall.scan_input(text), who)
+
+    def data(self, context: object, value: object, allow_urls: bool | None = None) -> ScanResult:
+        who = self._identify(context)
+        return self._firewall.check_data(
+            value, allow_urls=allow_urls, user_id=who.user_id, session_id=who.session_id
+        )
+
+    def tool_call(self, context: object, name: str, args: object) -> ScanResult:
+        who = self._identify(context)
+        result = self._firewall._rules.scan_tool_call(name, args, allowed_ids=who.allowed_ids)
+        return self._record("CP-3", result, who)
+
+    def reply(self, context: object, texts: Sequence[str], system_prompt: str | None) -> ScanResult:
+        who = self._identify(context)
+        return self._firewall.check_output(
+            "\n".join(texts),
+            system_prompt=system_prompt or "",
+            requester_email=who.requester_email,
+            allowed_ids=who.allowed_ids,
+            all_user_emails=who.all_user_emails,
+            user_id=who.user_id,
+            session_id=who.session_id,
+        )
+
+    async def run(self, check: Callable[..., T], *args: Any) -> T:
+        """Run a check from async code. The rules are quicker than a trip to a thread."""
+        if not self._has_models:
+            return check(*args)
+        import asyncio
+
+        return await asyncio.to_thread(check, *args)
+
+    def _identify(self, context: object) -> Caller:
+        who = self._caller if isinstance(self._caller, Caller) else self._caller(context)
+        if not isinstance(who, Caller):
+            raise wrong_type("the result of caller", "a Caller", who)
+        return who
+
+    def _record(self, checkpoint: str, result: ScanResult, who: Caller) -> ScanResult:
+        return self._firewall._auditor.settle(checkpoint, result, who.user_id, who.session_id)
+
+
+# What the model is told. Neither quotes `matched_text`, which is the attacker's own words.
+def call_denied(result: ScanResult) -> str:
+    return f"The firewall denied this tool call ({result.rule_id}). The tool did not run."
+
+
+def content_withheld(result: ScanResult) -> str:
+    return f"The firewall withheld this content ({result.rule_id})."
