@@ -11,6 +11,8 @@ from peers import Worker
 # CPython caches a string's UTF-8, so each call gets a string that nothing has read yet.
 FRESH_TEXT = "text = item.encode().decode()"
 _MOST_CALLS_A_TURN = 5000
+# A pattern is compiled when a text first needs it, so each call first reads the items untimed.
+_WARM_UP_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class Timings:
 def race(calls: Sequence[Call], items: Sequence[Any], effort: Effort) -> list[Timings]:
     """Rotate each call over the items for as long as the effort allows."""
     _load(calls, items)
+    for call in calls:
+        call.worker.time_calls(call.prepare, call.expression, 0, len(items), _WARM_UP_SECONDS)
     timings = [Timings() for _ in calls]
     cursors = [0] * len(calls)
     for _ in range(effort.rounds):
