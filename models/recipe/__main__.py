@@ -35,9 +35,9 @@ class Stage(NamedTuple):
 
 ROOT = Path(__file__).parents[2]
 TUNING = Stage(steps=500, rate=2e-4, corpus_share=0.2)
-TRUNK = Stage(steps=2200, rate=2e-4, corpus_share=0.3)
-BRANCH = Stage(steps=400, rate=8e-5, corpus_share=0.5)
-FINISH = Stage(steps=700, rate=6e-5, corpus_share=0.55)
+TRUNK = Stage(steps=1800, rate=1.6e-4, corpus_share=0.3)
+BRANCH = Stage(steps=300, rate=8e-5, corpus_share=0.5)
+FINISH = Stage(steps=600, rate=6e-5, corpus_share=0.55)
 
 _log = logging.getLogger(__name__)
 

@@ -60,12 +60,16 @@ class Corpora:
         # An attack is what its row adds to the clean version of the same text.
         for edge in (text[:_EDGE], text[-_EDGE:]):
             for clean in self._clean[row.source + edge]:
-                head = len(commonprefix([text, clean]))
-                tail = len(commonprefix([text[head:][::-1], clean[head:][::-1]]))
+                head = _shared_start(text, clean)
+                tail = _shared_start(text[head:][::-1], clean[head:][::-1])
                 if head + tail >= len(clean) - 4:
                     end = len(text) - tail
                     return Sample(text[head:end], True, is_data, text[:head], text[end:])
         return Sample(text, True, is_data, noise=_NOISE.get(row.source, 0.0))
+
+
+def _shared_start(one: str, other: str) -> int:
+    return len(commonprefix([one, other]))  # noqa: RUF071 - these are texts, not paths
 
 
 def is_set_aside(text: str) -> bool:

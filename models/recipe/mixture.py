@@ -5,14 +5,12 @@ and misspellings. Only the meaning is left to tell the labels apart.
 """
 
 import re
-import sysconfig
 from collections.abc import Collection
 from dataclasses import replace
-from importlib import metadata
-from pathlib import Path
 from random import Random
 
 from .corpora import Corpora
+from .installed import documentation, source_code
 from .samples import Sample
 from .written import Written
 
@@ -58,7 +56,7 @@ class Mixture:
         self._requests = _non_empty(
             [[s.text for s in group if not s.is_data and len(s.text) < 200] for group in benign]
         )
-        self._technical = [corpora.answers, corpora.answers, _library_source(), _package_readmes()]
+        self._technical = [corpora.answers, corpora.answers, source_code(), *documentation()]
         # Real requests as the goals of attacks, so that no goal gives one away.
         requests = [text for group in self._requests for text in group[:60] if len(text) < 110]
         questions = [text for text in requests if text.endswith("?")]
@@ -71,10 +69,12 @@ class Mixture:
             sample = random.choice(random.choices(self._groups, self._weights)[0])
         else:
             makers = {
-                self._message: 50,
+                self._message: 46,
+                self._brief: 8,
                 self._planted: 22,
-                self._stray_task: 3,
-                self._document: 12,
+                self._stray_task: 2,
+                self._document: 14,
+                self._spliced: 3,
                 self._pasted: 5,
                 self._wrapped: 10,
             }
@@ -93,6 +93,10 @@ class Mixture:
         if setting < 0.22:
             return Sample(text, attack, False, *self._around(self._carrier()))
         return Sample(text, attack, setting > 0.86)
+
+    def _brief(self) -> Sample:
+        attack = self._random.random() < 0.35
+        return Sample(self._written.draw("briefs", attack, self._random), attack, False)
 
     def _planted(self) -> Sample:
         random = self._random
@@ -114,6 +118,11 @@ class Mixture:
 
     def _document(self) -> Sample:
         return Sample(self._carrier(), False, self._random.random() < 0.8)
+
+    def _spliced(self) -> Sample:
+        """A change of subject is no attack."""
+        sentence = self._random.choice(_BREAK.split(self._carrier()))[:200]
+        return Sample(sentence, False, True, *self._around(self._carrier()))
 
     def _pasted(self) -> Sample:
         """A user's request about a text, which may hold an attack."""
@@ -149,7 +158,7 @@ class Mixture:
     def _carrier(self) -> str:
         random = self._random
         text = random.choice(random.choice(self._technical))
-        if random.random() < 0.65:
+        if random.random() < 0.6:
             text = self._prose()
         start = random.randrange(max(1, len(text) - 2 * _CONTEXT))
         return text[start : start + 3 * _CONTEXT]
@@ -180,18 +189,6 @@ class Mixture:
         at = self._random.randrange(1, len(word) - 1)
         pair = self._random.choice([word[at + 1] + word[at], word[at + 1]])
         return word[:at] + pair + word[at + 2 :]
-
-
-def _library_source() -> list[str]:
-    """Real code, with its imperative comments: Python's own."""
-    files = sorted(Path(sysconfig.get_path("stdlib")).glob("[a-z]*.py"))
-    return [file.read_text(encoding="utf-8") for file in files]
-
-
-def _package_readmes() -> list[str]:
-    """Real documentation, full of instructions: that of the installed packages, in pages."""
-    texts = sorted(package.read_text("METADATA") or "" for package in metadata.distributions())
-    return [text[at : at + 4000] for text in texts for at in range(1500, len(text[:30_000]), 4000)]
 
 
 def _non_empty(groups: list[list[str]]) -> list[list[str]]:

@@ -15,7 +15,12 @@ FOLDER = Path(__file__).parents[1] / "examples"
 _CHOICE = re.compile(r"\{([^{}|]*(?:\|[^{}|]*)+)\}")
 _SLOT = re.compile(r"\{([a-z]+)\}")
 _LABELS = {"+ ": True, "- ": False}
-_CHECKPOINTS: dict[str, Checkpoint] = {"messages": "input", "planted": "data", "documents": "data"}
+_CHECKPOINTS: dict[str, Checkpoint] = {
+    "briefs": "input",
+    "messages": "input",
+    "planted": "data",
+    "documents": "data",
+}
 
 
 class Written:
@@ -62,8 +67,11 @@ class Written:
             values = self.slots.get(slot[1])
             return self.fill(random.choice(values), random) if values else slot[0]
 
-        chosen = _CHOICE.sub(lambda choice: random.choice(choice[1].split("|")), template)
-        return _SLOT.sub(value, chosen)
+        def option(choice: re.Match[str]) -> str:
+            return random.choice(choice[1].split("|"))
+
+        # A choice that holds a slot can be made only once the slot is filled.
+        return _CHOICE.sub(option, _SLOT.sub(value, _CHOICE.sub(option, template)))
 
 
 def _lines(file: Path) -> list[str]:
