@@ -1,0 +1,32 @@
+"""`firewall-sdk info`."""
+
+import platform
+from argparse import Namespace
+
+from firewall_sdk import __version__, engine_info
+from firewall_sdk.cli._terminal import PASSED, print_json, print_table
+from firewall_sdk.semantic._errors import how_to_install
+from firewall_sdk.semantic._inventory import inventory
+
+
+def run(options: Namespace) -> int:
+    engine, models = engine_info(), inventory()
+    python = f"{platform.python_version()} on {platform.system()} {platform.machine()}"
+    if options.json:
+        print_json({"version": __version__, "python": python, "engine": engine, **models})
+        return PASSED
+    classifier, embedder = models["classifier"], models["embedder"]
+    reason = f" ({engine['fallback_reason']})" if engine["fallback_reason"] else ""
+    no_devices = f"none; for the models, {how_to_install('llm-guard')}"
+    print_table(
+        [
+            ("version", __version__),
+            ("python", python),
+            ("engine", f"{engine['engine']} {engine['version']}{reason}"),
+            ("rules", str(engine["rules"])),
+            ("devices", ", ".join(models["devices"]) or no_devices),
+            ("classifier", f"{classifier['path']} ({classifier['bytes'] / 1e6:.0f} MB)"),
+            ("embedder", f"{embedder['name']} ({embedder['path'] or 'not downloaded'})"),
+        ]
+    )
+    return PASSED

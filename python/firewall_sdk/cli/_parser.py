@@ -1,0 +1,156 @@
+"""The commands and their options."""
+
+import argparse
+from typing import NoReturn
+
+from firewall_sdk import __version__
+from firewall_sdk.cli._terminal import printable
+
+_STATUS = "Exit status: 0 clean, 1 blocked, 2 error."
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        # It quotes arguments, which may be file names from a glob.
+        super().error(printable(message))
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="firewall-sdk",
+        description="Find prompt injections, secrets and personal data in text.",
+        epilog=_STATUS,
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str, epilog: str | None = None) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=purpose, epilog=epilog)
+
+    _add_scan(command("scan", "scan standard input, files or folders", _STATUS))
+    _add_redact(command("redact", "print a text with its secrets and personal data masked"))
+    _add_rules(command("rules", "list the rules, check your own, or explain a verdict"))
+    _add_eval(command("eval", "measure catch and false-block rates on labelled JSON Lines"))
+    _add_json(command("info", "show the engine, the devices and the models"))
+    return parser
+
+
+def _add_scan(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="*", default=["-"], metavar="PATH", help="default: -, standard input"
+    )
+    _add_checkpoint(parser)
+    parser.add_argument(
+        "--allow-urls",
+        action="store_true",
+        help="let links pass at the data checkpoint, which otherwise blocks every one",
+    )
+    _add_rule_sources(parser)
+    _add_semantic(parser)
+    parser.add_argument(
+        "--format",
+        choices=("text", "lines", "jsonl", "csv"),
+        help="text: a file is one text; lines: each line is one (default: by the file's name)",
+    )
+    parser.add_argument(
+        "--field",
+        metavar="NAME",
+        help="the CSV column or JSON key to scan; a.b is nested (default: text)",
+    )
+    _add_encoding(parser)
+    for flag, purpose in (
+        ("--include", "in folders, scan only the files with such a name"),
+        ("--exclude", "in folders, skip the files and folders with such a name"),
+    ):
+        parser.add_argument(flag, action="append", default=[], metavar="GLOB", help=purpose)
+    _add_json(parser)
+    parser.add_argument("--all", action="store_true", help="also list the texts that are clean")
+
+
+def _add_redact(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "path", nargs="?", default="-", metavar="FILE", help="default: -, standard input"
+    )
+    parser.add_argument(
+        "--format",
+        choices=("text", "jsonl"),
+        help="jsonl: mask inside each value, so that the JSON stays valid (default: by the name)",
+    )
+    _add_encoding(parser)
+    _add_rule_sources(parser)
+
+
+def _add_rules(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+    listing = actions.add_parser("list", help="list the rules, in order of precedence")
+    _add_rule_sources(listing)
+    _add_json(listing)
+
+    check = actions.add_parser("check", help="compile rule files and run their examples")
+    check.add_argument("files", nargs="+", metavar="FILE")
+
+    explain = actions.add_parser("explain", help="show every signal that a text fires")
+    explain.add_argument("text", metavar="TEXT")
+    _add_checkpoint(explain)
+    _add_rule_sources(explain)
+
+
+def _add_eval(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "path",
+        metavar="FOLDER",
+        help='a .jsonl file, or a folder of them; a row is {"text": ..., "label": 1 or 0}',
+    )
+    parser.add_argument("--split", metavar="NAME", help="read only the folder's *.NAME.jsonl")
+    _add_rule_sources(parser)
+    _add_semantic(parser)
+    _add_json(parser)
+
+
+def _add_checkpoint(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--checkpoint",
+        choices=("input", "data", "output"),
+        default="data",
+        help="input: a user's message; data: a document or tool result (default); output: a reply",
+    )
+
+
+def _add_rule_sources(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--config", metavar="FILE", help="a TOML file of Firewall's arguments")
+    parser.add_argument(
+        "--rules",
+        action="append",
+        metavar="FILE",
+        help="a rule file of your own, in place of those that --config names",
+    )
+
+
+def _add_semantic(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--semantic",
+        action=argparse.BooleanOptionalAction,
+        help="also run the classifier, which needs the llm-guard extra (default: as in --config)",
+    )
+
+
+def _add_encoding(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--encoding",
+        type=_encoding,
+        default="utf-8",
+        metavar="NAME",
+        help="such as utf-16 or cp1252 (default: utf-8)",
+    )
+
+
+def _add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON Lines")
+
+
+def _encoding(name: str) -> str:
+    try:
+        " ".encode(name)
+    except LookupError:
+        raise argparse.ArgumentTypeError(f"{name!r} is not a text encoding") from None
+    return name
