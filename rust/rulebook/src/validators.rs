@@ -23,6 +23,8 @@ pub enum Validator {
     Password,
     /// A password where code or prose could stand: it must also mix letters with digits or signs.
     MixedPassword,
+    /// A password that a machine made: it does not divide into words and numbers.
+    GeneratedPassword,
     /// Base64 of `user:password`, with a password that is no placeholder.
     BasicAuth,
     /// A JSON Web Token whose header names an algorithm.
@@ -50,6 +52,7 @@ impl Validator {
             Self::Token => credentials::is_token(value),
             Self::Password => credentials::is_password(value),
             Self::MixedPassword => credentials::is_mixed_password(value),
+            Self::GeneratedPassword => credentials::is_generated_password(value),
             Self::BasicAuth => credentials::is_basic_auth(value),
             Self::Jwt => credentials::is_jwt(value),
             Self::Card => numbers::is_card(value),

@@ -46,6 +46,10 @@ pub(super) fn is_mixed_password(value: &str) -> bool {
     is_mixed && !is_dotted_name(inner) && !is_variable(inner) && !inner.starts_with(['&', '*'])
 }
 
+pub(super) fn is_generated_password(value: &str) -> bool {
+    is_password(value) && looks_random(value)
+}
+
 pub(super) fn is_basic_auth(value: &str) -> bool {
     let Ok(decoded) = STANDARD_NO_PAD.decode(value.trim_end_matches('=')) else {
         return false;
@@ -70,7 +74,7 @@ pub(super) fn is_jwt(value: &str) -> bool {
 
 /// A form's caption, a field's name or a variable's: `Kennwort`, `confirm-password`, `DB_LOGIN`.
 fn is_label(value: &str) -> bool {
-    let value = value.trim_end_matches([':', '.', '?']);
+    let value = value.trim_end_matches([':', '.', '?', '%']);
     if !is_name(value) || value.contains(|c: char| c.is_ascii_digit()) {
         return false;
     }

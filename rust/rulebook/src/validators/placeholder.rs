@@ -27,6 +27,7 @@ const MARKERS: &[&str] = &[
 
 /// Words that describe a credential. A value made of these alone is not one.
 const STOCK_WORDS: &[&str] = &[
+    "a",
     "access",
     "account",
     "admin",

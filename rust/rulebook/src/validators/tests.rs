@@ -114,6 +114,11 @@ fn passwords() {
         &[],
         &["expired", "wrong!", "password2", "form.pw1", "b64_value"],
     );
+    check(
+        GeneratedPassword,
+        &["FAKEfake0FAKEfake0FAKE"],
+        &["FakeTraveller2031", "${FAKEfake0FAKEfake0FAKE}"],
+    );
 }
 
 #[test]
@@ -214,6 +219,7 @@ fn no_string_causes_a_panic() {
         Token,
         Password,
         MixedPassword,
+        GeneratedPassword,
         BasicAuth,
         Jwt,
         Card,
