@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 use firewall_hs::Database;
-use firewall_rulebook::RuleFile;
+use firewall_rulebook::{RuleFile, pairs};
 use firewall_rulebook::catalog::Catalog;
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -13,7 +13,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut catalog = Catalog::default();
     catalog.add(&RuleFile::read_folder("rules".as_ref())?)?;
     let database = match firewall_hs::library() {
-        Ok(_) => Database::compile(&catalog.literals)?.to_bytes()?,
+        Ok(_) => Database::compile(&pairs::of_literals(&catalog.literals))?.to_bytes()?,
         Err(_) => Vec::new(),
     };
     let out = PathBuf::from(env::var("OUT_DIR")?);

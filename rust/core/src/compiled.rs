@@ -3,6 +3,7 @@
 
 use firewall_hs::Database;
 use firewall_rulebook::catalog::{Catalog, Detector, Rule, UNBOUNDED};
+use firewall_rulebook::pairs;
 use firewall_rulebook::syntax::{Source, Spacing};
 use once_cell::race::OnceBox;
 use regex_automata::meta::{Config, Regex};
@@ -63,7 +64,7 @@ impl Compiled {
     }
 
     pub fn new(catalog: Catalog, engine: Engine) -> Self {
-        let searcher = Searcher::new(engine, || Database::compile(&catalog.literals));
+        let searcher = Searcher::new(engine, || Database::compile(&pairs::of_literals(&catalog.literals)));
         Self::with(catalog, searcher)
     }
 

@@ -4,6 +4,8 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use firewall_hs::Database;
 use once_cell::race::OnceBox;
 
+use crate::skeleton::Skeleton;
+
 /// Which engine to use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Engine {
@@ -63,10 +65,17 @@ impl Searcher {
 
     /// Reports the index and the end of every occurrence of `literals`, in order of their ends.
     #[inline]
-    pub fn search(&self, literals: &[Vec<u8>], text: &[u8], mut on_hit: impl FnMut(u32, usize)) {
+    pub fn search(&self, literals: &[Vec<u8>], skeleton: &Skeleton, mut on_hit: impl FnMut(u32, usize)) {
+        let text = skeleton.bytes();
+        let on_pairs = |index: u32, end: usize| {
+            let literal = &literals[index as usize];
+            if text[end + 1 - literal.len()] == literal[0] {
+                on_hit(index, end + 1);
+            }
+        };
         // Should libhs fail, the search is done again: a hit twice does no harm, a hit lost would.
         if let Ok(database) = &self.database
-            && database.scan(text, &mut on_hit).is_ok()
+            && database.scan(skeleton.pairs(), on_pairs).is_ok()
         {
             return;
         }

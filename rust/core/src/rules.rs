@@ -226,7 +226,7 @@ impl RuleSet {
             let literals = &compiled.catalog.literals;
             compiled
                 .searcher
-                .search(literals, skeleton.bytes(), |_, _| hits += 1);
+                .search(literals, &skeleton, |_, _| hits += 1);
             hits
         }
     }

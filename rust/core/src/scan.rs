@@ -200,7 +200,7 @@ impl<'a> Scan<'a> {
         triggers.begin(sightings, skeleton, self.places);
         let sight = |literal, end| triggers.sight(sightings, self.places, literal, end);
         match spacing {
-            Spacing::Words => compiled.searcher.search(literals, skeleton.bytes(), sight),
+            Spacing::Words => compiled.searcher.search(literals, skeleton, sight),
             Spacing::Glued => compiled
                 .searcher
                 .search_glued(literals, skeleton.bytes(), sight),

@@ -4,6 +4,7 @@
 //! The masks hold one bit for each byte of a 64-byte block.
 
 use firewall_rulebook::alphabet::RESPELLED;
+use firewall_rulebook::pairs;
 use wide::u8x16;
 
 use crate::Span;
@@ -49,6 +50,7 @@ pub(crate) struct Skeleton {
     /// Longer than the skeleton, so that blocks can be copied whole.
     buffer: Vec<u8>,
     length: usize,
+    pairs: Vec<u8>,
     text_length: usize,
     blocks: Vec<Block>,
     shapes: u8,
@@ -92,6 +94,7 @@ impl Skeleton {
             self.append(&spelled, !repeated);
             previous = masks;
         }
+        pairs::write(&self.buffer[..self.length], &mut self.pairs);
     }
 
     #[inline]
@@ -109,6 +112,11 @@ impl Skeleton {
     /// The skeleton, which begins and ends with a space.
     pub fn bytes(&self) -> &[u8] {
         &self.buffer[..self.length]
+    }
+
+    /// The skeleton as libhs reads it.
+    pub fn pairs(&self) -> &[u8] {
+        &self.pairs
     }
 
     /// The skeleton and at least eight bytes more, for reading whole machine words.

@@ -22,10 +22,10 @@ const MAX_TEMPLATES: usize = 4096;
 const MAX_LITERAL_BYTES: usize = 32;
 
 // Nanoseconds, from profiles. Only their proportions matter.
-const HIT_COST: f64 = 20.0;
-const CONFIRM_COST: f64 = 1500.0;
+const HIT_COST: f64 = 40.0;
+const CONFIRM_COST: f64 = 600.0;
 /// Above this it is cheaper to run the pattern over the whole text.
-const UNANCHORED_COST: f64 = 20_000.0;
+const UNANCHORED_COST: f64 = 10_000.0;
 
 /// One set, and how far from a literal's end the match can begin and end, in skeleton bytes.
 pub struct Anchor {
@@ -297,11 +297,12 @@ fn candidates(parts: &[Vec<String>]) -> Vec<Candidate> {
 /// What a literal adds to the scan of a kilobyte. Short ones blunt Hyperscan's first filter.
 fn literal_cost(literal: &str) -> f64 {
     let presence = match literal.len() {
-        0..=2 => 200.0,
-        3 => 12.0,
-        4 => 3.0,
-        5 => 1.0,
-        _ => 0.4,
+        0..=2 => 1000.0,
+        3 => 40.0,
+        4 => 4.0,
+        5 => 0.6,
+        6 => 0.2,
+        _ => 0.1,
     };
     presence + hits_per_kilobyte(literal) * HIT_COST
 }
@@ -332,7 +333,9 @@ fn as_literal(piece: &str) -> Option<String> {
         }
     };
     let (first, last) = (words.chars().next(), words.chars().next_back());
-    Some([space(before, first), words, space(after, last)].concat())
+    let literal = [space(before, first), words, space(after, last)].concat();
+    // One byte makes no pair.
+    (literal.len() > 1).then_some(literal)
 }
 
 /// Up to three stretches that do not overlap, and that together cost least.

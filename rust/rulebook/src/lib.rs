@@ -9,6 +9,7 @@ pub mod cues;
 pub mod fold;
 mod format;
 mod lookalikes;
+pub mod pairs;
 mod rarity;
 pub mod syntax;
 mod validators;
