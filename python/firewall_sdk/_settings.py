@@ -127,19 +127,6 @@ def checked_length(length: object) -> int:
     return length
 
 
-def checked_pattern(pattern: object) -> re.Pattern[str] | None:
-    if pattern is None:
-        return None
-    if isinstance(pattern, re.Pattern) and isinstance(pattern.pattern, str):
-        return pattern
-    if not isinstance(pattern, str):
-        raise wrong_type("entity_pattern", "a str or a compiled str pattern", pattern)
-    try:
-        return re.compile(pattern)
-    except re.error as error:
-        raise ValueError(f"entity_pattern is not a regular expression: {error}") from None
-
-
 def checked_intents(intents: object) -> IntentGate | tuple[Intent | str, ...] | None:
     if intents is None:
         return None

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from firewall_sdk import _native, _settings, logger
 from firewall_sdk._arguments import require_optional_text, require_text, switch, texts, wrong_type
 from firewall_sdk._audit import Auditor
+from firewall_sdk._entities import checked_pattern
 from firewall_sdk._layers import Layers
 from firewall_sdk._settings import FilePath, IdResolver, Settings
 from firewall_sdk.schemas import ScanResult
@@ -98,7 +99,7 @@ class Firewall(_native.Scanner):
             allowed_tools=_settings.checked_allowlist("allowed_tools", allowed_tools),
             id_resolver=id_resolver,
             allow_data_urls=switch("allow_data_urls", allow_data_urls, default=False),
-            entity_pattern=_settings.checked_pattern(entity_pattern),
+            entity_pattern=None if entity_pattern is None else checked_pattern(entity_pattern),
             leakage_label=leakage_label,
             input_scan=switch("input_scan", input_scan, default=True),
             data_field_scan=switch("data_field_scan", data_field_scan, default=True),

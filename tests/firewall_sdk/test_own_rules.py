@@ -72,8 +72,8 @@ def test_a_missing_file_is_named(tmp_path):
     [
         ('internal roadmap"]', '(internal roadmap"]', ["ACME-1", "unclosed"]),
         ("{share} ~3", "{shout} ~3", ["ACME-1", "shout"]),
-        ("Please share your", "Please keep your", ["ACME-1", "must_match", "Please keep your"]),
-        ("the public", "the internal", ["ACME-1", "must_not_match", "Send me the internal"]),
+        ("Please share your", "Please keep your", ["ACME-1", "must_match", "example 1"]),
+        ("the public", "the internal", ["ACME-1", "must_not_match", "example 1"]),
         ('"data"', '"tools"', ["tools"]),
         ("phrases =", "phrase =", ["phrase"]),
         ("version = 1", "version = 2", ["version"]),

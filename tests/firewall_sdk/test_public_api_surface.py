@@ -2,9 +2,9 @@
 
 import dataclasses
 import importlib
-import importlib.metadata
 import inspect
 import pkgutil
+import tomllib
 from operator import attrgetter
 from pathlib import Path
 
@@ -197,7 +197,8 @@ def test_the_blocking_rules():
 
 
 def test_the_version_is_the_distributions():
-    assert firewall_sdk.__version__ == importlib.metadata.version("agenthacker")
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))
+    assert firewall_sdk.__version__ == project["project"]["version"]
 
 
 def test_the_reference_names_everything_public():

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from invariant.analyzer.language import ast
 from invariant.analyzer.language.parser import parse
@@ -56,7 +56,7 @@ def _load(path: Path) -> PolicyFile:
     return PolicyFile(path.name, policy)
 
 
-def _describe(error: Any) -> str:
+def _describe(error: BaseException) -> str:
     if isinstance(error, UnicodeDecodeError):
         return f"save it as UTF-8 ({error})"
     # The parser's message goes on to list grammar terminals, and counts lines in its own way.
@@ -64,5 +64,5 @@ def _describe(error: Any) -> str:
     reason = reason.replace("No terminal matches", "unexpected")
     if not isinstance(error, ValueError):
         return f"{type(error).__name__}: {reason}"
-    line = error.node.location.line if getattr(error, "node", None) else -1
+    line = node.location.line if (node := getattr(error, "node", None)) else -1
     return f"line {line + 1}: {reason}" if line >= 0 else reason

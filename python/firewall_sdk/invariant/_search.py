@@ -11,6 +11,7 @@ from invariant.analyzer.language import ast
 from invariant.analyzer.runtime.evaluation import EvaluationResult, Interpreter, select
 from invariant.analyzer.runtime.rule import Rule
 
+from firewall_sdk import _native
 from firewall_sdk.invariant._budget import BudgetError
 from firewall_sdk.invariant._context import Context
 from firewall_sdk.invariant._detectors import DetectorError
@@ -108,8 +109,6 @@ class Search:
         model = EvaluationResult(True, values, self._context.input, [])
         error = await self._rule.action(model, self._context)
         computed = str(error.args[0]) if error.args else type(error).__name__
-        from firewall_sdk import _native
-
         return _native.redact(computed)[:_LONGEST_COMPUTED_MESSAGE]
 
     def _variables(self, expression: Any) -> set[Any]:
