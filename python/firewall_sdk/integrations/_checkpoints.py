@@ -41,11 +41,12 @@ class Checkpoints:
         """CP-1. A history comes again with every turn, so its `answered` part skips the models."""
         who = self._identify(context)
         firewall = self._firewall
-        if not answered:
-            return firewall._check_input(text, who.user_id, who.session_id)
-        if firewall._settings.monitor:
+        if answered and firewall._settings.monitor:
             return CLEAN  # It was logged when it was new.
-        return self._record("CP-1", firewall.scan_input(text), who)
+        result = firewall._rules.scan_input(text)
+        if result and not answered:
+            result = firewall._layers.scan_input(text)
+        return self._record("CP-1", result, who)
 
     def data(self, context: object, value: object, allow_urls: bool | None = None) -> ScanResult:
         who = self._identify(context)
