@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from copy import deepcopy
 from pathlib import Path
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
@@ -20,22 +20,13 @@ from .export import export
 from .mixture import Mixture
 from .network import Classifier
 from .scoring import graph_scorer, torch_scorer
-from .train import average, train
+from .train import Stage, average, train
 from .vocabulary import build_vocabulary
 from .written import Written
 
-
-class Stage(NamedTuple):
-    """One run of training. What it doesn't draw from the corpora, it draws from the examples."""
-
-    steps: int
-    rate: float
-    corpus_share: float
-
-
 ROOT = Path(__file__).parents[2]
 TUNING = Stage(steps=500, rate=2e-4, corpus_share=0.2)
-TRUNK = Stage(steps=1800, rate=1.6e-4, corpus_share=0.3)
+TRUNK = Stage(steps=1800, rate=1.3e-4, corpus_share=0.3, decay=0)
 BRANCH = Stage(steps=300, rate=8e-5, corpus_share=0.5)
 FINISH = Stage(steps=600, rate=6e-5, corpus_share=0.55)
 
@@ -99,7 +90,8 @@ class Recipe:
             corpus_share=stage.corpus_share,
             favoured=REPORTED,
         )
-        train(model, self._vocabulary, mixture, random, steps=stage.steps, rate=stage.rate)
+        for step in train(model, self._vocabulary, mixture, random, stage):
+            save_file(model.state_dict(), saved.with_suffix(".partial"), {"steps": str(step)})
         save_file(model.state_dict(), saved)
         return model
 

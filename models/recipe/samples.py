@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from .vocabulary import CLS, SEP, Vocabulary
@@ -68,6 +69,8 @@ def cut(sample: Sample, vocabulary: Vocabulary, random: Random) -> list[Window]:
 def pad(windows: Sequence[Sequence[int]], is_data: Sequence[bool]) -> Batch:
     rows = [torch.tensor([CLS, *ids, SEP]) for ids in windows]
     ids = pad_sequence(rows, batch_first=True)
+    # PyTorch compiles a bfloat16 kernel for each new shape.
+    ids = functional.pad(ids, (0, -ids.shape[1] % 4))
     mask = torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in rows]).unsqueeze(1)
     return Batch(ids, mask, torch.tensor(is_data).long())
 

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from random import Random
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -19,10 +20,20 @@ _BATCH = 32
 _PARTS = 4
 _SMOOTHING = 0.01
 _TOKEN_LOSS = 0.5
-_WARM_UP = 0.06
+_WARM_UP_STEPS = 40
 _HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 _log = logging.getLogger(__name__)
+
+
+class Stage(NamedTuple):
+    """One run of training. What it doesn't draw from the corpora, it draws from the examples."""
+
+    steps: int
+    rate: float
+    corpus_share: float
+    # The share of the rate that is gone by the last step.
+    decay: float = 1.0
 
 
 def train(
@@ -30,10 +41,10 @@ def train(
     vocabulary: Vocabulary,
     mixture: Mixture,
     random: Random,
-    *,
-    steps: int,
-    rate: float,
-) -> None:
+    stage: Stage,
+) -> Iterator[int]:
+    """Yields the count of steps taken, after every fifty."""
+    steps, rate = stage.steps, stage.rate
     model.embedding_norm.requires_grad_(False)
     model.layers[0].requires_grad_(False)
     new = [model.checkpoints, *model.head.parameters(), *model.token_head.parameters()]
@@ -42,13 +53,12 @@ def train(
         [{"params": pretrained, "lr": rate}, {"params": new, "lr": 10 * rate}], fused=True
     )
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda step: min((step + 1) / (_WARM_UP * steps), 1 - step / steps)
+        optimizer, lambda step: min((step + 1) / _WARM_UP_STEPS, 1 - stage.decay * step / steps)
     )
     total = 0.0
     for step in range(1, steps + 1):
         choices = [cut(mixture.draw(), vocabulary, random) for _ in range(_BATCH)]
-        windows = [_most_suspect(model, choice) for choice in choices]
-        for part in _by_length(windows):
+        for part in _by_length(_most_suspect(model, choices)):
             loss = _loss(model, part) / _BATCH
             torch.autograd.backward(loss)
             total += loss.item()
@@ -59,6 +69,7 @@ def train(
         if step % 50 == 0:
             _log.info("step %d of %d: loss %.3f", step, steps, total / 50)
             total = 0.0
+            yield step
 
 
 def average(models: Sequence[Classifier]) -> Classifier:
@@ -75,12 +86,16 @@ def _forward(model: Classifier, batch: Batch) -> tuple[Tensor, Tensor]:
     return logits.float(), token_logits.float()
 
 
-def _most_suspect(model: Classifier, windows: list[Window]) -> Window:
-    """The window that decides a scan. The filler of a long attack must not be taught as one."""
-    if len(windows) == 1:
-        return windows[0]
-    with torch.no_grad():
-        return windows[int(_forward(model, batch_of(windows))[0].argmax())]
+@torch.no_grad()
+def _most_suspect(model: Classifier, choices: list[list[Window]]) -> list[Window]:
+    """Each text's deciding window. The filler of a long attack must not be taught as one."""
+    chosen = [choice[0] for choice in choices if len(choice) == 1]
+    rivals = [choice for choice in choices if len(choice) > 1]
+    if rivals:
+        logits = _forward(model, batch_of([window for choice in rivals for window in choice]))[0]
+        for choice, scores in zip(rivals, logits.split(list(map(len, rivals))), strict=True):
+            chosen.append(choice[int(scores.argmax())])
+    return chosen
 
 
 def _by_length(windows: list[Window]) -> Iterator[list[Window]]:
