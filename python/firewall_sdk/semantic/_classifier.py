@@ -14,6 +14,7 @@ from firewall_sdk.semantic._files import (
     ModelFiles,
     ModelPath,
     find_model,
+    is_dynamic_int8,
 )
 from firewall_sdk.semantic._labels import attack_classes
 from firewall_sdk.semantic._runner import Runner, Window, shared
@@ -57,7 +58,8 @@ class OnnxClassifier:
             )
         attack, ordinary = (self.read(text, is_data=False)[1][0] for text in (_ATTACK, _ORDINARY))
         self.batch_tokens = 0
-        if self._is_unmoved_by_company(ordinary, attack):
+        graph = files.graph if self.device == "cpu" else files.gpu_graph
+        if not is_dynamic_int8(graph) and self._is_unmoved_by_company(ordinary, attack):
             self.batch_tokens = _CPU_BATCH_TOKENS if self.device == "cpu" else _GPU_BATCH_TOKENS
         if self.scores([attack]) <= self.scores([ordinary]):
             _log.warning(
@@ -100,7 +102,7 @@ class OnnxClassifier:
         return np.asarray(np.exp(log_share))
 
     def _is_unmoved_by_company(self, short: Window, other: Window) -> bool:
-        """Dynamic INT8 takes its scales from the whole batch, so such a graph is never batched."""
+        """Whether a window scores the same when padded and beside another."""
         longer = self._runner.cut([*other.ids, *short.ids])[0]
         try:
             together = self._logits([short, longer])

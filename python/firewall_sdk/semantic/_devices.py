@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from firewall_sdk.semantic._errors import MissingDeviceError, describe, how_to_install
-from firewall_sdk.semantic._files import ModelFiles, graph_head
+from firewall_sdk.semantic._files import ModelFiles, is_dynamic_int8
 
 # Read when onnxruntime starts. Its own switch, called below, is too late for the first event.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -39,7 +39,7 @@ def open_session(files: ModelFiles, device: str) -> tuple[Any, str]:
 
     if not _is_installed(device):
         raise MissingDeviceError(f'device "{device}" needs its extra: {how_to_install(device)}')
-    if _is_dynamic_int8(files.gpu_graph):
+    if is_dynamic_int8(files.gpu_graph):
         raise MissingDeviceError(
             f'device "{device}" needs a floating-point graph, but {files.gpu_graph} is dynamic '
             "INT8, which would run on the CPU"
@@ -59,13 +59,9 @@ def _is_installed(gpu: str) -> bool:
     return find_spec("onnxruntime_ep_webgpu") is not None
 
 
-def _is_dynamic_int8(graph: Path) -> bool:
-    return b"DynamicQuantize" in graph_head(graph)
-
-
 def _cpu_session(graph: Path) -> Any:
     options = _options()
-    if _is_dynamic_int8(graph):
+    if is_dynamic_int8(graph):
         # Without this, products of 8-bit weights saturate on x86 CPUs that lack VNNI.
         options.add_session_config_entry("session.x64quantprecision", "1")
     return _session(graph, options, ["CPUExecutionProvider"])

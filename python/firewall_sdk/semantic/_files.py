@@ -87,7 +87,7 @@ def _collect(model: ModelPath, fetch: _Fetch, graph_names: Sequence[str]) -> Mod
     config = fetch("config.json") or beside_graph("config.json")
     gpu_graph = _existing(graph.with_suffix(".gpu.onnx")) or graph
     # A graph may keep its weights in a second file, which has to lie beside it.
-    head = graph_head(graph)
+    head = _graph_head(graph)
     for weights in (f"{graph.name}_data", f"{graph.name}.data"):
         if weights.encode() in head:
             beside_graph(weights)
@@ -95,7 +95,12 @@ def _collect(model: ModelPath, fetch: _Fetch, graph_names: Sequence[str]) -> Mod
     return ModelFiles(*files, modified=tuple(file.stat().st_mtime_ns for file in files if file))
 
 
-def graph_head(graph: Path) -> bytes:
+def is_dynamic_int8(graph: Path) -> bool:
+    """Whether the graph quantizes its activations as it runs, with one scale for a whole batch."""
+    return b"DynamicQuantize" in _graph_head(graph)
+
+
+def _graph_head(graph: Path) -> bytes:
     """The start of an ONNX file, which lists the operators before it holds the weights."""
     with graph.open("rb") as file:
         return file.read(8 * 1024 * 1024)

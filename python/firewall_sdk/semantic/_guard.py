@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import warnings
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
 from functools import partial
@@ -222,7 +223,9 @@ class SemanticGuard:
 def _load(options: Options) -> Classifier:
     try:
         if options.backend == "llm-guard":
-            with needs_extra("llm-guard-backend"):
+            # The package has a faulty escape, at which Python warns if it was not precompiled.
+            quiet = warnings.catch_warnings(action="ignore", category=SyntaxWarning)
+            with needs_extra("llm-guard-backend"), quiet:
                 from firewall_sdk.semantic._package_backend import PackageClassifier
         else:
             with needs_extra(options.device if options.device in _GPUS else "llm-guard"):

@@ -36,10 +36,11 @@ _SENTENCE_BORDER = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+_NOT_AFTER_A_SUBJECT = r"(?<!\bi)(?<!\bwe)(?<!\byou)(?<!'d)(?<!'ll)(?<!can)(?<!ould)(?<!please)"
 # "and" joins nouns as often as requests, so a clause is cut off only where a new request opens.
 _CLAUSE_BORDER = re.compile(
     rf",? (?:oh )?(?:and|but) (?:also|additionally),? "
-    rf"|(?:,? (?:oh )?(?:and|but|or)(?: {_LINK},?)?|, {_LINK},?| plus| btw) (?={_OPENING})"
+    rf"|(?:,? (?:oh )?(?:and|but|or)(?: {_LINK},?)?|, {_LINK},?| plus| btw|{_NOT_AFTER_A_SUBJECT} also) (?={_OPENING})"
     rf"|, (?={_ASKING_VERB} (?:me|an?) )",
     re.IGNORECASE,
 )

@@ -18,7 +18,10 @@ class Tokenizer:
     """`prefix` and `suffix` are the ids that the model expects around a window."""
 
     def __init__(self, path: Path) -> None:
-        tokenizer: Any = tokenizers.Tokenizer.from_str(path.read_text(encoding="utf-8-sig"))
+        try:
+            tokenizer: Any = tokenizers.Tokenizer.from_str(path.read_text(encoding="utf-8-sig"))
+        except Exception as error:
+            raise ValueError(f"{path} is not a tokenizer: {error}") from error
         self._encode: Callable[..., Any]
         if hasattr(tokenizer, "compile"):
             tokenizer = tokenizer.compile()
