@@ -151,7 +151,20 @@ def test_a_provider_key_needs_no_name(provider):
         ('{"clientSecret": "', "<u40>", '", "id": 7}'),
         ('{"access_token":"', "<h40>", '"}'),
         ('{"api_key": "', UUID, '"}'),
-        ('{"password": "', "Tr0ub4dor&3", '"}'),
+        ('{"db_password": "', "Tr0ub4dor&3", '"}'),
+        ('{"password": "', "<a20>", '"}'),
+        ("define('DB_PASSWORD', '", "Tr0ub4dor&3", "');"),
+        ("api-key: >-\n  ", "<a32>", "\n"),
+        ("- name: API_KEY\n  value: ", "<a32>", "\n"),
+        ('<add key="ApiKey" value="', "<a32>", '"/>'),
+        ('os.getenv("API_KEY", "', "<a32>", '")'),
+        ("| API key | ", "<a32>", " |"),
+        ("The API key for Acme is ", "<a32>", "."),
+        ("githubToken = '", "<h40>", "'"),
+        ("api_key=", "<a20>$x!9", ""),
+        ("It is _", "sk-<a48>", "_."),
+        ("api.telegram.org/bot", "<d10>:AAH<u32>", "/getMe"),
+        ("/report.pdf?sv=2022-11-02&sp=r&sig=", "<a43>%3D", "&x=1"),
         ("db:\n  password: ", "n0t-4-r3al-one", "\n  port: 5432"),
         ("SECRET_KEY = '", "<l10>#(!<l20>)*<l14>", "'"),
         ('api_key: str = "', "<a24>", '"'),
@@ -187,6 +200,13 @@ def test_a_secret_is_known_by_where_it_stands(before, template, after):
 def test_a_mapping_names_its_values():
     assert firewall.scan_data({"config": {"api_key": fill("<a32>")}}).rule_id == "S-03"
     assert firewall.scan_data({"config": {"request_id": fill("<a32>")}}).clean
+
+
+def test_a_stored_login_may_be_read_but_not_repeated():
+    record = json.dumps({"site": "shop", "password": "Winter2031"})
+    assert scan_data_field(record).clean
+    assert scan_output(record).rule_id == "S-03"
+    assert "Winter" not in firewall.redact(record)
 
 
 def private_key(label, fields=""):
@@ -230,6 +250,9 @@ def test_a_private_key_is_masked_whole(key):
         "secret_key = base64.b64decode(encoded_key)",
         "access_token = response.json()['access_token']",
         "self.password = password",
+        "password: !secret db_password",
+        "secret: my-app-tls-cert-2024",
+        "token: 2024-03-15T10:30:00Z",
         "def login(user: str, password: str | None = None):",
         "private_key: ec.EllipticCurvePrivateKey",
         "private_key = /etc/ssl/private/site-2024.pem",

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 
 use super::placeholder::{is_placeholder, is_reference, is_stock_phrase};
-use super::shape::{is_dotted_name, is_name, is_uuid, looks_generated, looks_random};
+use super::shape::{is_dated, is_dotted_name, is_name, is_uuid, looks_generated, looks_random};
 
 pub(super) fn is_key(value: &str) -> bool {
     !is_placeholder(value)
@@ -21,7 +21,7 @@ pub(super) fn is_secret(value: &str) -> bool {
     if is_dotted_name(value) {
         return looks_random(value);
     }
-    looks_generated(value)
+    looks_generated(value) && !is_dated(value)
 }
 
 pub(super) fn is_password(value: &str) -> bool {
@@ -74,7 +74,7 @@ pub(super) fn is_jwt(value: &str) -> bool {
 
 /// A form's caption, a field's name or a variable's: `Kennwort`, `confirm-password`, `DB_LOGIN`.
 fn is_label(value: &str) -> bool {
-    let value = value.trim_end_matches([':', '.', '?', '%']);
+    let value = value.trim_end_matches([':', '.', '?', '!', '%']);
     if !is_name(value) || value.contains(|c: char| c.is_ascii_digit()) {
         return false;
     }

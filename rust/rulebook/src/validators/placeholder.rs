@@ -195,6 +195,8 @@ pub(super) fn is_reference(value: &str) -> bool {
         "#{",
         "$(",
         "--",
+        "!secret",
+        "!vault",
         "arn:",
         "vault:",
         "env:",

@@ -68,6 +68,18 @@ pub(super) fn is_dotted_name(value: &str) -> bool {
     value.contains('.') && value.split('.').all(is_name)
 }
 
+/// Words and a date, or a timestamp: `tls-cert-2024-03`, `2024-03-15T10:30:00Z`.
+pub(super) fn is_dated(value: &str) -> bool {
+    let is_year = |part: &str| matches!(part.parse(), Ok(1990..=2099_u16));
+    let is_plain = |part: &str| {
+        is_year(part) || part.len() <= 5 || part.bytes().all(|byte| byte.is_ascii_lowercase())
+    };
+    let mut parts = value.split(['-', '_', ':']);
+    let is_worded = value.starts_with(|c: char| c.is_ascii_lowercase()) && !looks_random(value);
+    let is_timestamp = value.contains(':') && parts.clone().next().is_some_and(is_year);
+    (is_worded || is_timestamp) && parts.clone().any(is_year) && parts.all(is_plain)
+}
+
 pub(super) fn is_uuid(value: &str) -> bool {
     value.split('-').map(str::len).eq([8, 4, 4, 4, 12])
         && value
