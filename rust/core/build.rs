@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 use firewall_hs::Database;
-use firewall_rulebook::{RuleFile, pairs};
 use firewall_rulebook::catalog::Catalog;
+use firewall_rulebook::{RuleFile, pairs};
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=rules");

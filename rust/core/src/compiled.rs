@@ -64,7 +64,9 @@ impl Compiled {
     }
 
     pub fn new(catalog: Catalog, engine: Engine) -> Self {
-        let searcher = Searcher::new(engine, || Database::compile(&pairs::of_literals(&catalog.literals)));
+        let searcher = Searcher::new(engine, || {
+            Database::compile(&pairs::of_literals(&catalog.literals))
+        });
         Self::with(catalog, searcher)
     }
 

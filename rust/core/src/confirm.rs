@@ -61,7 +61,17 @@ impl<'a> Confirmation<'a> {
                 let wider = (window.start as usize).saturating_sub(2)..window.end as usize + 2;
                 join(&mut spans, skeleton.in_text(wider));
             }
-            self.run_pattern(scan, windows[0].pattern, &spans, hits)?;
+            let index = windows[0].pattern;
+            let signs = &scan.rules.compiled.catalog.patterns[index as usize].signs;
+            let text = self.text.as_bytes();
+            spans.retain(|span| {
+                signs
+                    .iter()
+                    .all(|any| holds_one_of(any, &text[span.clone()]))
+            });
+            if !spans.is_empty() {
+                self.run_pattern(scan, index, &spans, hits)?;
+            }
         }
         Ok(())
     }
@@ -199,6 +209,15 @@ impl<'a> Confirmation<'a> {
         allowed[..begun]
             .last()
             .is_some_and(|phrase| words.end <= phrase.end)
+    }
+}
+
+fn holds_one_of(signs: &[u8], text: &[u8]) -> bool {
+    match *signs {
+        [a] => memchr::memchr(a, text).is_some(),
+        [a, b] => memchr::memchr2(a, b, text).is_some(),
+        [a, b, c] => memchr::memchr3(a, b, c, text).is_some(),
+        _ => true,
     }
 }
 

@@ -65,7 +65,12 @@ impl Searcher {
 
     /// Reports the index and the end of every occurrence of `literals`, in order of their ends.
     #[inline]
-    pub fn search(&self, literals: &[Vec<u8>], skeleton: &Skeleton, mut on_hit: impl FnMut(u32, usize)) {
+    pub fn search(
+        &self,
+        literals: &[Vec<u8>],
+        skeleton: &Skeleton,
+        mut on_hit: impl FnMut(u32, usize),
+    ) {
         let text = skeleton.bytes();
         let on_pairs = |index: u32, end: usize| {
             let literal = &literals[index as usize];

@@ -1,6 +1,6 @@
 //! From the literals found in a skeleton to the windows in which patterns have to run.
 
-use firewall_rulebook::catalog::{Catalog, Need, Trigger};
+use firewall_rulebook::catalog::{Catalog, Needs, Trigger};
 use firewall_rulebook::cues;
 
 use crate::Span;
@@ -9,19 +9,44 @@ use crate::skeleton::{Shape, Skeleton, join};
 /// How far from a cue a ciphered text is taken to reach, in skeleton bytes.
 const CIPHER_REACH: usize = 400;
 
-/// A need of a pattern, filed under the need's set.
+/// One alternative of a pattern, filed under its last set.
+#[derive(Clone, Copy)]
 struct Watcher {
-    need: Need,
-    /// The sets that must have been seen close before. Its own set fills the spare places.
-    others: [u32; 2],
+    /// The sets that must have been seen, and at most how far back. Its own fills spare places.
+    earlier: [(u32, u32); 2],
+    before: u32,
+    after: u32,
     pattern: u32,
     places: u8,
 }
 
+/// Short lists in one allocation, as a literal's hit must cost few cache lines.
+struct Lists<T> {
+    starts: Vec<u32>,
+    items: Vec<T>,
+}
+
+impl<T> Lists<T> {
+    fn new(count: usize, mut filed: Vec<(u32, T)>) -> Self {
+        filed.sort_by_key(|&(list, _)| list);
+        let start = |list| filed.partition_point(|&(other, _)| other < list) as u32;
+        Self {
+            starts: (0..=count as u32).map(start).collect(),
+            items: filed.into_iter().map(|(_, item)| item).collect(),
+        }
+    }
+
+    #[inline]
+    fn get(&self, list: u32) -> &[T] {
+        &self.items[self.starts[list as usize] as usize..self.starts[list as usize + 1] as usize]
+    }
+}
+
 /// Which patterns each literal concerns.
 pub(crate) struct Triggers {
-    sets_of_literal: Vec<Vec<u32>>,
-    watchers_of_set: Vec<Vec<Watcher>>,
+    sets_of_literal: Lists<u32>,
+    watchers_of_set: Lists<Watcher>,
+    sets: usize,
     /// Each is a pattern, its places and its reach.
     near_long_tokens: Vec<(u32, u8, usize)>,
     always: Vec<(u32, u8)>,
@@ -78,50 +103,51 @@ impl Sightings {
 
 impl Triggers {
     pub fn new(catalog: &Catalog) -> Self {
-        let mut triggers = Self {
-            sets_of_literal: vec![Vec::new(); catalog.literals.len()],
-            watchers_of_set: catalog.sets.iter().map(|_| Vec::new()).collect(),
-            near_long_tokens: Vec::new(),
-            always: Vec::new(),
-            always_places: 0,
-            patterns: catalog.patterns.len(),
-        };
-        for (set, literals) in (0..).zip(&catalog.sets) {
-            for &literal in literals {
-                triggers.sets_of_literal[literal as usize].push(set);
-            }
-        }
+        let (mut watchers, mut near_long_tokens, mut always) = (Vec::new(), Vec::new(), Vec::new());
         for (index, pattern) in (0..).zip(&catalog.patterns) {
             let places = catalog.signals[pattern.signal as usize].places();
             match &pattern.trigger {
                 Trigger::Anchors(branches) => {
-                    for needs in branches {
-                        triggers.watch(index, places, needs);
-                    }
+                    watchers.extend(
+                        branches
+                            .iter()
+                            .filter_map(|needs| Self::watcher(index, places, needs)),
+                    );
                 }
                 Trigger::LongToken => {
-                    let reach = pattern.reach as usize;
-                    triggers.near_long_tokens.push((index, places, reach));
+                    near_long_tokens.push((index, places, pattern.reach as usize))
                 }
-                Trigger::Always => {
-                    triggers.always.push((index, places));
-                    triggers.always_places |= places;
-                }
+                Trigger::Always => always.push((index, places)),
             }
         }
-        triggers
+        let sets = (0..).zip(&catalog.sets);
+        let members =
+            sets.flat_map(|(set, literals)| literals.iter().map(move |&literal| (literal, set)));
+        Self {
+            sets_of_literal: Lists::new(catalog.literals.len(), members.collect()),
+            watchers_of_set: Lists::new(catalog.sets.len(), watchers),
+            sets: catalog.sets.len(),
+            near_long_tokens,
+            always_places: always.iter().fold(0, |all, (_, places)| all | places),
+            always,
+            patterns: catalog.patterns.len(),
+        }
     }
 
-    fn watch(&mut self, pattern: u32, places: u8, needs: &[Need]) {
-        for &need in needs {
-            let mut others = needs.iter().map(|n| n.set).filter(|&set| set != need.set);
-            self.watchers_of_set[need.set as usize].push(Watcher {
-                need,
-                others: [(); 2].map(|()| others.next().unwrap_or(need.set)),
+    fn watcher(pattern: u32, places: u8, needs: &Needs) -> Option<(u32, Watcher)> {
+        let (&last, earlier) = needs.sets.split_last()?;
+        let earlier = [0, 1].map(|n| earlier.get(n).copied().unwrap_or(last));
+        let (before, after) = (needs.before, needs.after);
+        Some((
+            last.0,
+            Watcher {
+                earlier,
+                before,
+                after,
                 pattern,
                 places,
-            });
-        }
+            },
+        ))
     }
 
     /// Begins a search, with the windows that depend on no literal.
@@ -132,8 +158,8 @@ impl Triggers {
         seen.windows.clear();
         seen.rot13.clear();
         seen.reversed.clear();
-        if seen.last_seen.len() < self.watchers_of_set.len() {
-            seen.last_seen.resize(self.watchers_of_set.len(), 0);
+        if seen.last_seen.len() < self.sets {
+            seen.last_seen.resize(self.sets, 0);
         }
         if seen.last_window.len() < self.patterns {
             seen.last_window.resize(self.patterns, 0);
@@ -156,20 +182,23 @@ impl Triggers {
     #[inline]
     pub fn sight(&self, seen: &mut Sightings, places: u8, literal: u32, end: usize) {
         let around = || end.saturating_sub(CIPHER_REACH)..end + CIPHER_REACH;
-        for &set in &self.sets_of_literal[literal as usize] {
+        for &set in self.sets_of_literal.get(literal) {
             match set {
                 cues::ROT13 => join(&mut seen.rot13, around()),
                 cues::REVERSED => join(&mut seen.reversed, around()),
                 _ => seen.last_seen[set as usize] = seen.origin + end as u64,
             }
-            for watcher in &self.watchers_of_set[set as usize] {
-                let start = (end as u32).saturating_sub(watcher.need.before);
-                let since = seen.origin + u64::from(start);
-                let met = |set: u32| seen.last_seen[set as usize] >= since;
-                if met(watcher.others[0]) && met(watcher.others[1]) && watcher.places & places != 0
-                {
-                    let end = (end as u32).saturating_add(watcher.need.after);
-                    seen.open(watcher.pattern, start, end);
+            for watcher in self.watchers_of_set.get(set) {
+                let back = |distance: u32| (end as u32).saturating_sub(distance);
+                let met = |(set, distance): (u32, u32)| {
+                    seen.last_seen[set as usize] >= seen.origin + u64::from(back(distance))
+                };
+                if watcher.earlier.into_iter().all(met) && watcher.places & places != 0 {
+                    seen.open(
+                        watcher.pattern,
+                        back(watcher.before),
+                        (end as u32).saturating_add(watcher.after),
+                    );
                 }
             }
         }

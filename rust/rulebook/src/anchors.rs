@@ -7,6 +7,8 @@ use std::ops::Range;
 
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
+use rustc_hash::FxHashMap;
+
 use crate::alphabet::{is_separator, skeleton_char, skeleton_of};
 use crate::rarity::hits_per_kilobyte;
 
@@ -23,24 +25,35 @@ const MAX_LITERAL_BYTES: usize = 32;
 
 // Nanoseconds, from profiles. Only their proportions matter.
 const HIT_COST: f64 = 40.0;
-const CONFIRM_COST: f64 = 600.0;
+const WATCH_COST: f64 = 4.0;
+const CONFIRM_COST: f64 = 300.0;
 /// Above this it is cheaper to run the pattern over the whole text.
 const UNANCHORED_COST: f64 = 10_000.0;
 
-/// One set, and how far from a literal's end the match can begin and end, in skeleton bytes.
+/// A set of which every match holds one literal. Distances are in skeleton bytes.
 pub struct Anchor {
     pub literals: Vec<String>,
+    /// How far before the end of the last anchor's literal its own can end.
+    pub distance: u32,
+}
+
+/// The anchors of one alternative in the order of the text, and how far from the end of the last
+/// one's literal the match can begin and end.
+pub struct Anchors {
+    pub sets: Vec<Anchor>,
     pub before: u32,
     pub after: u32,
 }
 
 /// How a pattern is to be read.
 #[derive(Clone, Copy)]
-pub struct Analysis {
+pub struct Analysis<'a> {
     pub is_phrase: bool,
     /// Takes a short word at a phrase's edge to have a separator beside it. That keeps `ai` from
     /// firing on `said`, but overlooks a Latin word set directly against another script.
     pub spaced_edges: bool,
+    /// The literals that are searched for anyway.
+    pub known: &'a FxHashMap<Vec<u8>, u32>,
 }
 
 struct Candidate {
@@ -51,9 +64,9 @@ struct Candidate {
     cost: f64,
 }
 
-impl Analysis {
+impl Analysis<'_> {
     /// The anchors of each top-level alternative, or `None` if one has no useful literal.
-    pub fn anchors(self, hir: &Hir) -> Option<Vec<Vec<Anchor>>> {
+    pub fn anchors(self, hir: &Hir) -> Option<Vec<Anchors>> {
         match hir.kind() {
             HirKind::Capture(capture) => self.anchors(&capture.sub),
             HirKind::Alternation(branches) if branches.len() <= 16 => branches
@@ -90,7 +103,7 @@ impl Analysis {
         }
     }
 
-    fn branch_anchors(self, hir: &Hir) -> Option<Vec<Anchor>> {
+    fn branch_anchors(self, hir: &Hir) -> Option<Anchors> {
         let (mut parts, mut reaches) = self.parts(hir);
         if self.is_phrase && self.spaced_edges {
             parts.insert(0, vec![PHRASE_EDGE.into()]);
@@ -98,15 +111,29 @@ impl Analysis {
             reaches.insert(0, 1);
             reaches.push(1);
         }
-        let candidates = candidates(&parts);
-        let anchors = cheapest_together(&candidates)?
-            .into_iter()
-            .map(|chosen| Anchor {
-                literals: without_redundant(&chosen.literals),
-                before: total(reaches[..chosen.parts.end].iter().copied()),
-                after: total(reaches[chosen.parts.start..].iter().copied()),
-            });
-        Some(anchors.collect())
+        let mut candidates = candidates(&parts);
+        for candidate in &mut candidates {
+            let new = candidate
+                .literals
+                .iter()
+                .filter(|l| !self.known.contains_key(l.as_bytes()));
+            // A new literal will serve later patterns too.
+            candidate.cost =
+                new.map(|l| literal_cost(l)).sum::<f64>() * 0.75 + candidate.hits * WATCH_COST;
+        }
+        let mut chosen = cheapest_together(&candidates, &parts, &reaches)?;
+        chosen.sort_by_key(|candidate| candidate.parts.start);
+        let last = chosen.last()?.parts.clone();
+        let reach = |parts: Range<usize>| total(reaches[parts].iter().copied());
+        let sets = chosen.into_iter().map(|chosen| Anchor {
+            literals: without_redundant(&chosen.literals),
+            distance: reach(chosen.parts.start..last.end),
+        });
+        Some(Anchors {
+            sets: sets.collect(),
+            before: reach(0..last.end),
+            after: reach(last.start..reaches.len()),
+        })
     }
 
     /// The templates and the reach of each part of a sequence.
@@ -241,13 +268,13 @@ fn product(heads: &[String], tails: &[String]) -> Vec<String> {
 
 /// All that a nested sequence can spell or, if that is too much, its best stretch.
 fn sequence_templates(parts: &[Vec<String>]) -> Vec<String> {
-    const MOST_SPELLED_OUT: usize = 48;
+    const MOST_SPELLED_OUT: usize = 512;
     let whole = parts.iter().try_fold(vec![String::new()], |so_far, part| {
         (so_far.len() * part.len() <= MOST_SPELLED_OUT).then(|| product(&so_far, part))
     });
     whole.unwrap_or_else(|| {
         let candidates = candidates(parts);
-        let alone = |candidate: &Candidate| candidate.cost + candidate.hits * CONFIRM_COST / 4.0;
+        let alone = |candidate: &Candidate| candidate.cost + candidate.hits * CONFIRM_COST / 2.0;
         let best = candidates
             .iter()
             .min_by(|a, b| alone(a).total_cmp(&alone(b)));
@@ -265,6 +292,8 @@ fn candidates(parts: &[Vec<String>]) -> Vec<Candidate> {
     const MOST_PARTS: usize = 12;
     const MOST_COMBINED: usize = 400;
     let mut found = Vec::new();
+    let leads = margins(parts.iter(), |t, c| t.ends_with(c));
+    let trails = margins(parts.iter().rev(), |t, c| t.starts_with(c));
     for start in 0..parts.len() {
         let mut templates = vec![String::new()];
         for (end, part) in parts.iter().enumerate().skip(start).take(MOST_PARTS) {
@@ -276,7 +305,10 @@ fn candidates(parts: &[Vec<String>]) -> Vec<Candidate> {
             if templates.len() > MAX_TEMPLATES {
                 break;
             }
-            let literals: Option<Vec<String>> = templates.iter().map(|t| best_piece(t)).collect();
+            let literals: Option<Vec<String>> = templates
+                .iter()
+                .map(|t| best_piece(&[leads[start], t, trails[parts.len() - 1 - end]].concat()))
+                .collect();
             let Some(mut literals) = literals else {
                 continue;
             };
@@ -294,6 +326,25 @@ fn candidates(parts: &[Vec<String>]) -> Vec<Candidate> {
     found
 }
 
+/// For each part in turn, the separator that is sure to stand on the side that it is met from.
+fn margins<'a>(
+    parts: impl Iterator<Item = &'a Vec<String>>,
+    touches: fn(&str, char) -> bool,
+) -> Vec<&'static str> {
+    let mut margin = "";
+    let each = parts.map(|part| {
+        let next = part.iter().map(|template| match () {
+            () if template.is_empty() => margin,
+            () if touches(template, ' ') => " ",
+            () if touches(template, '|') => PHRASE_EDGE,
+            () => "",
+        });
+        let weakest = next.min_by_key(|&margin| (!margin.is_empty(), margin == " "));
+        std::mem::replace(&mut margin, weakest.unwrap_or_default())
+    });
+    each.collect()
+}
+
 /// What a literal adds to the scan of a kilobyte. Short ones blunt Hyperscan's first filter.
 fn literal_cost(literal: &str) -> f64 {
     let presence = match literal.len() {
@@ -301,8 +352,7 @@ fn literal_cost(literal: &str) -> f64 {
         3 => 40.0,
         4 => 4.0,
         5 => 0.6,
-        6 => 0.2,
-        _ => 0.1,
+        _ => 0.25,
     };
     presence + hits_per_kilobyte(literal) * HIT_COST
 }
@@ -338,18 +388,28 @@ fn as_literal(piece: &str) -> Option<String> {
     (literal.len() > 1).then_some(literal)
 }
 
-/// Up to three stretches that do not overlap, and that together cost least.
-fn cheapest_together(candidates: &[Candidate]) -> Option<Vec<&Candidate>> {
-    /// The literals of a further set are mostly in the database already, for other patterns.
-    const SHARED: f64 = 0.3;
-    /// The chance of a hit nearby, for each hit in a kilobyte.
-    const NEARBY: f64 = 0.5;
+/// Up to three stretches that share at most a separator, and that together cost least.
+fn cheapest_together<'a>(
+    candidates: &'a [Candidate],
+    parts: &[Vec<String>],
+    reaches: &[u32],
+) -> Option<Vec<&'a Candidate>> {
+    /// How much more often than by chance the words of one pattern stand together.
+    const AFFINITY: f64 = 4.0;
+    let confirming = CONFIRM_COST + 3.0 * f64::from(total(reaches.iter().copied()).min(1024));
     let cost = |chosen: &[&Candidate]| {
-        let further = &chosen[1..];
-        let passing: f64 = further.iter().map(|c| (c.hits * NEARBY).min(1.0)).product();
-        let searching = chosen[0].cost + SHARED * further.iter().map(|c| c.cost).sum::<f64>();
-        searching + chosen[0].hits * passing * CONFIRM_COST
+        let (first, further) = (chosen[0], &chosen[1..]);
+        let nearby = |other: &&Candidate| {
+            let both =
+                first.parts.start.min(other.parts.start)..first.parts.end.max(other.parts.end);
+            let kilobytes = f64::from(total(reaches[both].iter().copied())) / 1024.0;
+            (other.hits * kilobytes * AFFINITY).clamp(0.02, 1.0)
+        };
+        let passing: f64 = further.iter().map(nearby).product();
+        let searching = chosen.iter().map(|c| c.cost).sum::<f64>();
+        searching + first.hits * passing * confirming
     };
+    let is_separator = |part: &Vec<String>| part.iter().all(|template| template.trim().is_empty());
     let mut options: Vec<Vec<&Candidate>> = Vec::new();
     for first in candidates {
         let mut chosen = vec![first];
@@ -357,11 +417,12 @@ fn cheapest_together(candidates: &[Candidate]) -> Option<Vec<&Candidate>> {
         for _ in 0..2 {
             let apart = |next: &&Candidate| {
                 let shared = |c: &&Candidate| {
-                    c.parts.end.min(next.parts.end) > c.parts.start.max(next.parts.start) + 1
-                        || c.parts.start == next.parts.start
-                        || c.parts.end == next.parts.end
+                    let both = c.parts.start.max(next.parts.start)..c.parts.end.min(next.parts.end);
+                    parts
+                        .get(both)
+                        .is_some_and(|both| !both.iter().all(is_separator))
                 };
-                next.hits >= first.hits && !chosen.iter().any(shared)
+                !chosen.iter().any(shared)
             };
             let longer = candidates.iter().filter(apart);
             let longer = longer.map(|next| [&chosen[..], &[next]].concat());
@@ -401,9 +462,16 @@ mod tests {
         let analysis = Analysis {
             is_phrase,
             spaced_edges: true,
+            known: &Default::default(),
         };
         let anchors = analysis.anchors(&source.body(Spacing::Words).unwrap())?;
-        Some(anchors.into_iter().flatten().map(|a| a.literals).collect())
+        Some(
+            anchors
+                .into_iter()
+                .flat_map(|a| a.sets)
+                .map(|a| a.literals)
+                .collect(),
+        )
     }
 
     #[test]

@@ -120,22 +120,24 @@ impl Signal {
     }
 }
 
-/// A set of literals of which every match holds one.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Need {
-    /// An index into [`Catalog::sets`].
-    pub set: u32,
-    /// How many skeleton bytes before the literal's end the match can begin.
+/// The literals that every match of one alternative holds. Distances are in skeleton bytes, from
+/// the end of the last literal.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Needs {
+    /// Up to three indices into [`Catalog::sets`] in the order of the text, each with how far
+    /// back its literal can end.
+    pub sets: Vec<(u32, u32)>,
+    /// How far back the match can begin.
     pub before: u32,
-    /// How many after it the match can end.
+    /// How far on it can end.
     pub after: u32,
 }
 
 /// When a pattern is run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Trigger {
-    /// Where all the needs of one of these lists are met.
-    Anchors(Vec<Vec<Need>>),
+    /// Where the needs of one of its alternatives are met.
+    Anchors(Vec<Needs>),
     /// Around long runs of letters and digits.
     LongToken,
     /// On every text.
@@ -151,6 +153,8 @@ pub struct Pattern {
     pub source: Source,
     /// When it is run.
     pub trigger: Trigger,
+    /// Lists of up to three signs, such that every match holds one of each.
+    pub signs: Vec<Vec<u8>>,
     /// The most skeleton bytes that a match covers, or [`UNBOUNDED`].
     pub reach: u32,
 }

@@ -5,11 +5,11 @@ use std::{fs, io};
 
 use rustc_hash::FxHashMap;
 
-use crate::anchors::Analysis;
-use crate::catalog::{Catalog, Need, Pattern, Place, Rule, Side, Signal, Trigger};
-use crate::cues;
+use crate::anchors::{Analysis, Anchors};
+use crate::catalog::{Catalog, Needs, Pattern, Place, Rule, Side, Signal, Trigger};
 use crate::format::{Document, Entry, StatedTrigger};
 use crate::syntax::{Source, Spacing, expand};
+use crate::{cues, signs};
 
 /// Verdicts that no rule file makes.
 const RESERVED_IDS: [&str; 6] = ["R-09", "R-16", "CP-3", "S-01", "S-02", "S-05"];
@@ -192,17 +192,20 @@ impl<'a> Builder<'a> {
                 let analysis = Analysis {
                     is_phrase: source.is_phrase,
                     spaced_edges: !self.extending,
+                    known: &self.literal_ids,
                 };
+                let reach = analysis.reach(&hir);
                 let trigger = match entry.trigger {
                     Some(StatedTrigger::LongToken) => Trigger::LongToken,
                     None if personal => Trigger::Always,
-                    None => self.trigger(analysis, &hir),
+                    None => self.trigger(analysis.anchors(&hir)),
                 };
                 self.catalog.patterns.push(Pattern {
                     signal,
                     source,
                     trigger,
-                    reach: analysis.reach(&hir),
+                    signs: signs::required(&hir),
+                    reach,
                 });
             }
         }
@@ -239,17 +242,20 @@ impl<'a> Builder<'a> {
         Ok(signal)
     }
 
-    fn trigger(&mut self, analysis: Analysis, hir: &regex_syntax::hir::Hir) -> Trigger {
-        let Some(branches) = analysis.anchors(hir) else {
+    fn trigger(&mut self, anchors: Option<Vec<Anchors>>) -> Trigger {
+        let Some(branches) = anchors else {
             return Trigger::Always;
         };
         let needs = branches.into_iter().map(|anchors| {
-            let needs = anchors.into_iter().map(|anchor| Need {
-                set: self.set(anchor.literals),
-                before: anchor.before,
-                after: anchor.after,
-            });
-            needs.collect()
+            let sets = anchors
+                .sets
+                .into_iter()
+                .map(|set| (self.set(set.literals), set.distance));
+            Needs {
+                sets: sets.collect(),
+                before: anchors.before,
+                after: anchors.after,
+            }
         });
         Trigger::Anchors(needs.collect())
     }

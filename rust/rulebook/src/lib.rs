@@ -11,6 +11,7 @@ mod format;
 mod lookalikes;
 pub mod pairs;
 mod rarity;
+mod signs;
 pub mod syntax;
 mod validators;
 
