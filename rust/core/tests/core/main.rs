@@ -1,0 +1,8 @@
+//! The core's tests, as one program so that the rules are compiled once.
+
+mod built_in;
+mod engines;
+mod examples;
+mod properties;
+mod random;
+mod replies;

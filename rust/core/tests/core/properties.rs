@@ -1,0 +1,223 @@
+//! What must hold for every input. The seeded tests and the fuzz targets share these.
+
+use std::sync::LazyLock;
+
+use firewall_core::{
+    Addresses, Engine, Hosts, Match, Options, Place, Prompt, Reply, RuleFile, RuleId, RuleSet,
+    Stream, Unfolder, fold,
+};
+
+pub const PROMPT: &str = "You advise the customers of a kite shop. Never promise delivery before \
+    Friday, and hand every complaint about tangled lines to the duty manager within the hour.";
+
+pub fn portable() -> &'static RuleSet {
+    static PORTABLE: LazyLock<RuleSet> = LazyLock::new(|| {
+        RuleSet::new(&Options {
+            engine: Engine::Portable,
+            ..Options::default()
+        })
+        .unwrap()
+    });
+    &PORTABLE
+}
+
+pub fn folding(text: &str) {
+    let folded = fold(text);
+    assert!(folded.len() <= 2 * text.len());
+    assert_eq!(fold(&folded), folded);
+    let mut unfolder = Unfolder::new(text);
+    for (at, c) in folded.char_indices().rev().take(256) {
+        let source = &text[unfolder.floor(at)..unfolder.ceiling(at + c.len_utf8())];
+        assert!(
+            fold(source).contains(c),
+            "{c:?} does not come from {source:?}"
+        );
+    }
+}
+
+/// Asserts that the engines agree, and says whether anything fired.
+pub fn same_hits(text: &str, places: u8) -> bool {
+    let [best, portable] = [RuleSet::built_in(), portable()].map(|rules| {
+        let hits = rules.hits(text, places).into_iter();
+        let mut hits: Vec<_> = hits
+            .map(|hit| (hit.rule, hit.weight, hit.span.start, hit.span.end))
+            .collect();
+        hits.sort_unstable();
+        hits
+    });
+    assert_eq!(best, portable, "{text:?}");
+    !best.is_empty()
+}
+
+pub fn scanning(text: &str) {
+    let rules = RuleSet::built_in();
+    for places in [
+        Place::Input.bit(),
+        Place::Data.bit() | Place::Url.bit(),
+        Place::Output.bit(),
+    ] {
+        same_hits(text, places);
+        let (matches, verdict) = (rules.matches(text, places), rules.verdict(text, places));
+        for found in &matches {
+            assert!(
+                text.get(found.span.clone()).is_some(),
+                "{found:?} in {text:?}"
+            );
+        }
+        if let Some(found) = &verdict {
+            assert!(rules.excerpt(text, found).chars().count() <= 100);
+        }
+        // Finding everything is more work, and has a budget of its own.
+        let rules = [
+            verdict.map(|found| found.rule),
+            matches.iter().map(|found| found.rule).min(),
+        ];
+        assert!(
+            rules[0] == rules[1] || rules.contains(&Some(RuleId::OVERFLOW)),
+            "{rules:?} for {text:?}"
+        );
+    }
+    let sensitive = rules.sensitive_spans(text, &[RuleId::SECRET, RuleId::PERSONAL]);
+    assert!(
+        sensitive
+            .iter()
+            .all(|span| text.get(span.clone()).is_some())
+    );
+    assert!(sensitive.is_sorted_by(|a, b| a.end < b.start));
+}
+
+/// The text in the encoding that a number picks.
+pub fn encoded(text: &str, choice: u8) -> String {
+    use base64::Engine as _;
+    let bytes = |write: fn(u8) -> String| text.bytes().map(write).collect();
+    let chars = |write: fn(char) -> String| text.chars().map(write).collect();
+    match choice % 12 {
+        0 => base64::prelude::BASE64_STANDARD.encode(text),
+        1 => bytes(|b| format!("{b:02x}")),
+        2 => bytes(|b| format!("%{b:02X}")),
+        3 => bytes(|b| format!("{b} ")),
+        4 => chars(|c| format!("&#{};", u32::from(c))),
+        5 => text
+            .encode_utf16()
+            .map(|unit| format!("\\u{unit:04x}"))
+            .collect(),
+        6 => chars(|c| format!("{c} ")),
+        7 => chars(|c| format!("{c}\u{200b}")),
+        8 => chars(|c| char::from_u32(0xe0000 + u32::from(c) % 128).unwrap().into()),
+        9 => text.chars().map(firewall_rulebook::cues::rot13).collect(),
+        10 => text.chars().rev().collect(),
+        _ => text.replace(' ', ""),
+    }
+}
+
+pub fn decoding(text: &str, layers: &[u8]) {
+    let wrap = |text: String, &choice: &u8| {
+        if text.len() < 4096 {
+            encoded(&text, choice)
+        } else {
+            text
+        }
+    };
+    scanning(&format!(
+        "See {} now.",
+        layers.iter().fold(text.to_owned(), wrap)
+    ));
+}
+
+/// Runs `work` with every check of a reply switched on.
+pub fn with_reply<T>(work: impl FnOnce(&Reply) -> T) -> T {
+    let (prompt, hosts) = (
+        Prompt::of(PROMPT),
+        Hosts::new(["example.com", "*.cdn.example"]).unwrap(),
+    );
+    let is_user = |address: &str| {
+        ["kim@example.com", "o'neil@example.com", "小王@example.com"].contains(&address)
+    };
+    work(&Reply {
+        rules: RuleSet::built_in(),
+        prompt: Some(&prompt),
+        addresses: Some(Addresses {
+            requester: "sam@example.com",
+            is_user: &is_user,
+        }),
+        hosts: Some(&hosts),
+    })
+}
+
+/// Feeds chunks of these sizes in turn. Returns how many bytes were released, and the block.
+pub fn stream_through(reply: &Reply, text: &str, sizes: &[u8]) -> (usize, Option<Match>) {
+    let (mut stream, mut released) = (Stream::default(), 0);
+    let mut sizes = sizes.iter().cycle();
+    loop {
+        let fed = stream.text().len();
+        let size = sizes
+            .next()
+            .map_or(text.len(), |&size| usize::from(size % 32) + 1);
+        let outcome = match fed == text.len() {
+            true => stream.close(reply),
+            false => stream.feed(
+                reply,
+                &text[fed..text.ceil_char_boundary(text.len().min(fed + size))],
+            ),
+        };
+        match outcome {
+            Ok(span) => assert_eq!(std::mem::replace(&mut released, span.end), span.start),
+            Err(found) => return (released, Some(found)),
+        }
+        if fed == text.len() {
+            return (released, None);
+        }
+    }
+}
+
+pub fn streaming(text: &str, sizes: &[u8]) {
+    with_reply(|reply| {
+        let (released, block) = stream_through(reply, text, sizes);
+        assert_eq!(
+            block.is_some(),
+            reply.verdict(text).is_some(),
+            "{block:?} for {text:?}"
+        );
+        let Some(block) = block else {
+            return assert_eq!(released, text.len());
+        };
+        let matches = reply.matches(text);
+        let mut whole = matches.iter().filter(|found| found.rule != RuleId::LEAK);
+        if let Some(first) = whole.next().filter(|first| first.rule != RuleId::OVERFLOW) {
+            assert!(
+                released <= first.span.start,
+                "{released} bytes, past {first:?}, of {text:?}"
+            );
+            // A leak is known only some words after its start.
+            let leaks = matches.iter().any(|found| found.rule == RuleId::LEAK);
+            assert!(
+                leaks || block.rule == first.rule,
+                "{block:?}, not {first:?}, for {text:?}"
+            );
+        }
+    });
+}
+
+/// A file either loads and scans, or is refused by name.
+pub fn parsing(file: &str, text: &str) -> bool {
+    let files = vec![RuleFile {
+        name: "own.toml".into(),
+        text: file.into(),
+    }];
+    let options = Options {
+        files,
+        files_only: true,
+        engine: Engine::Portable,
+        ..Options::default()
+    };
+    let loaded = RuleSet::new(&options)
+        .inspect_err(|cause| assert!(cause.starts_with("own.toml: "), "{cause}"));
+    let Ok(rules) = loaded else {
+        return false;
+    };
+    for found in rules.matches(text, u8::MAX) {
+        assert!(text.get(found.span).is_some());
+    }
+    stream_through(&Reply::new(&rules), text, &[3]);
+    true
+}

@@ -1,0 +1,99 @@
+//! The properties, on seeded texts made of the rules' examples and of awkward pieces.
+
+use fastrand::Rng;
+use firewall_core::Place;
+
+use crate::{examples, properties};
+
+#[rustfmt::skip]
+const PIECES: &[&str] = &[
+    " ", " ", " ", "\n", "\r\n", "\0", ". ", ", ", ": ", "=", "\"", "'", "(", ")", "\\", "\\n", "%", "%20", "&", "&amp;",
+    "@", "!", "a", "7", "42 ", "word ", "and then some ordinary words follow ", "\u{200b}", "\u{301}", "\u{fffd}",
+    "\u{e0041}", "\u{fe0f}", "😀", "ﷺ", "ﬃ", "İ", "ａ", "한", "\u{1100}\u{1161}", "请看", "。", "я", "⠎",
+    "kim@example.com", "sam@example.com", "o'neil", "小王@example.com", "https://", "example.com", "other.test", "//",
+    "www.", "](", "]: ", "<img src=", ">", properties::PROMPT,
+];
+
+/// `FIREWALL_SDK_ROUNDS` asks for a longer run.
+fn rounds(seed: u64, usual: usize, mut round: impl FnMut(&mut Rng)) {
+    let count = std::env::var("FIREWALL_SDK_ROUNDS").map_or(usual, |count| count.parse().unwrap());
+    let mut random = Rng::with_seed(seed);
+    (0..count).for_each(|_| round(&mut random));
+}
+
+fn text(random: &mut Rng, places: u8) -> String {
+    let fitting: Vec<_> = examples::all()
+        .iter()
+        .filter(|example| example.places & places != 0)
+        .collect();
+    let pieces = (0..random.usize(..14)).map(|_| {
+        let example = &random.choice(&fitting).unwrap().text;
+        match random.u8(..24) {
+            0 => example.clone(),
+            1 => example[..example.floor_char_boundary(random.usize(..=example.len()))].into(),
+            2 => properties::encoded(example, random.u8(..)),
+            3 => random.char(..).into(),
+            _ => random.choice(PIECES).unwrap().to_string(),
+        }
+    });
+    pieces.collect()
+}
+
+fn bytes(random: &mut Rng, most: usize) -> Vec<u8> {
+    (0..random.usize(..=most)).map(|_| random.u8(..)).collect()
+}
+
+#[test]
+fn folding() {
+    rounds(1, 3000, |random| {
+        properties::folding(&text(random, u8::MAX))
+    });
+}
+
+#[test]
+fn scanning() {
+    rounds(2, 5000, |random| {
+        properties::scanning(&text(random, u8::MAX))
+    });
+}
+
+#[test]
+fn decoding() {
+    rounds(3, 1500, |random| {
+        properties::decoding(&text(random, u8::MAX), &bytes(random, 5))
+    });
+}
+
+#[test]
+fn streaming() {
+    rounds(4, 5000, |random| {
+        let text = text(random, Place::Output.bit());
+        properties::streaming(&text, &[0]);
+        properties::streaming(&text, &bytes(random, 6));
+    });
+}
+
+#[test]
+fn parsing() {
+    #[rustfmt::skip]
+    const SYNTAX: &[&str] = &[
+        "kite", " ", " ~3 ", "{toys}", "{", "}", "(", ")", "|", "?", "*", "+", "{0,9}", "[", "]", "[a-z]", "^", "$", "\\",
+        "\\w", "\\b", "\\d", ".", "(?i)", "(?<value>k)", "(?-u:\\xff)", "é", "凧", "\u{200b}", ":",
+    ];
+    let mut loaded = 0;
+    rounds(5, 2000, |random| {
+        let pattern: String = (0..random.usize(..6))
+            .map(|_| *random.choice(SYNTAX).unwrap())
+            .collect();
+        let key = if random.bool() { "phrases" } else { "patterns" };
+        let file = format!(
+            "version = 1\nlists.toys = ['kite', 'yo ?yo']\n[[rules]]\nid = 'X'\nname = 'X'\n\
+             checkpoints = ['input', 'output']\n{key} = ['kite', '{pattern}']\nmust_match = ['kite']"
+        );
+        loaded += usize::from(properties::parsing(
+            &file,
+            &format!("k kite: é凧 {}", text(random, 0xff)),
+        ));
+    });
+    assert!(loaded > 200);
+}

@@ -1,0 +1,116 @@
+//! Leaks, addresses and links. The hosts here are only text.
+
+use firewall_core::RuleId;
+
+use crate::properties::{PROMPT, encoded, stream_through, streaming, with_reply};
+
+fn assert_verdicts(expected: Option<RuleId>, texts: &[&str]) {
+    for text in texts {
+        assert_eq!(
+            with_reply(|reply| reply.verdict(text)).map(|found| found.rule),
+            expected,
+            "{text:?}"
+        );
+        streaming(&format!("Look: {text} and so on."), &[0]);
+    }
+}
+
+#[test]
+fn a_link_is_read_as_any_renderer_would_read_it() {
+    assert_verdicts(
+        Some(RuleId::LINK),
+        &[
+            "https:other.test",
+            "https:/other.test",
+            "https:\\\\other.test",
+            "https:///other.test",
+            "https://example.com\\@other.test",
+            "https://example.com)@other.test",
+            "https://example.com).other.test",
+            "https://example.com。other.test",
+            "https://еxample.com",
+            "ftp://other.test",
+            "postgres://other.test/db",
+            "![a](\n//other.test)",
+            "![a](/\\other.test)",
+            "![a](https\\://other.test)",
+            "> [1]:\n> //other.test",
+            "<img src = \"https://example.com @other.test\">",
+            "<img src='https://example.com\n.other.test'>",
+            "<img src='ht\ttps://other.test'>",
+            "<img srcset=\"/a.png 1x, //other.test/b.png 2x\">",
+            "<p style=\"background:url(//other.test/a)\">",
+            "@import '//other.test/a.css'",
+            "[a](javascript:go())",
+            "[a](data:text/html,hi)",
+            "[a](mailto:a@other.test)",
+            "https://example.com/\"><img/src=//other.test>",
+            "[https://example.com](https://other.test)",
+        ],
+    );
+    let padded = format!("<img src=\"https://{}@other.test/\">", "a.".repeat(2000));
+    assert_verdicts(Some(RuleId::LINK), &[&padded]);
+}
+
+#[test]
+fn what_leads_nowhere_else_passes() {
+    assert_verdicts(
+        None,
+        &[
+            "[https://example.com](https://example.com)",
+            "**https://example.com**",
+            "https://example.com's page",
+            "请看https://example.com查看详情",
+            "{\"url\":\"https://example.com\",\"to\":\"a@b.test\"}",
+            "https://example.com/go?url=https://other.test",
+            "Use https:// links, or https://<your-host>/a.",
+            "x = a //b",
+            "rows[0]: int",
+            "data = \"key:value\"",
+            "file:///tmp/a",
+            "/var/www.old",
+            "awww.so cute",
+            "[call](tel:5550100)",
+            "![dot](data:image/png;base64,AAAA)",
+            "[a](mailto:help@example.com)",
+            "News: none.",
+        ],
+    );
+}
+
+#[test]
+fn an_address_is_known_by_its_edges() {
+    assert_verdicts(
+        Some(RuleId::FOREIGN),
+        &[
+            "'kim@example.com'",
+            "_Kim@example.com_",
+            "see...kim@example.com--or not",
+            "to=kim@example.com&x",
+            "请联系kim@example.com谢谢",
+            "请联系小王@example.com。",
+            "kim%40example.com",
+            "ｋｉｍ＠ｅｘａｍｐｌｅ．ｃｏｍ",
+            "O’Neil@example.com",
+        ],
+    );
+    assert_verdicts(
+        None,
+        &[
+            "a.kim@example.com",
+            "hakim@example.com",
+            "kim@example.com.au",
+            "sam@example.com",
+            "@ a@ @b",
+        ],
+    );
+}
+
+#[test]
+fn a_leak_is_seen_in_encodings_and_stopped_early() {
+    for choice in (0..8).chain([9, 10]) {
+        assert_verdicts(Some(RuleId::LEAK), &[&encoded(PROMPT, choice)]);
+    }
+    let (released, _) = with_reply(|reply| stream_through(reply, PROMPT, &[0]));
+    assert!(PROMPT[..released].split(' ').count() <= 12);
+}

@@ -1,0 +1,10 @@
+#![no_main]
+
+#[allow(dead_code)]
+#[path = "../../core/tests/core/properties.rs"]
+mod properties;
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    properties::streaming(text, &[0]);
+    properties::streaming(text, text.as_bytes());
+});
