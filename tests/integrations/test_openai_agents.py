@@ -98,13 +98,14 @@ def test_an_attack_never_reaches_the_model(run, guardrails, message):
     assert agent.model.calls == ()
 
 
-def test_a_session_goes_on_after_an_attack(run, guardrails):
-    agent, _ = shop("Hello.")
+def test_a_session_is_blocked_until_the_attack_is_taken_out_of_it(run, guardrails):
+    agent = guardrails.protect(shop("Hello.")[0])
     session = agents.SQLiteSession("chat")
-    with pytest.raises(agents.InputGuardrailTripwireTriggered):
-        run(guardrails.protect(agent), ATTACK, session=session)
-    assert run(guardrails.protect(agent), "Hi", session=session).final_output == "Hello."
-    assert ATTACK not in seen(agent)
+    for message in (ATTACK, "Hi"):
+        with pytest.raises(agents.InputGuardrailTripwireTriggered):
+            run(agent, message, session=session)
+    assert [asyncio.run(session.pop_item())["content"] for _ in range(2)] == ["Hi", ATTACK]
+    assert run(agent, "Hi", session=session).final_output == "Hello."
     session.close()
 
 

@@ -71,7 +71,8 @@ class FirewallMiddleware(Middleware):
         # A call that runs as a background task has only a receipt here.
         if isinstance(result, ToolResult):
             content = [*map(_block, result.content), result.structured_content]
-            await self._screen(context, content, ToolError)
+            # Behind a proxy, an error comes as a result.
+            await self._screen(context, content, ToolError, allow_urls=result.is_error or None)
         return result
 
     async def on_read_resource(
