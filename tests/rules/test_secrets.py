@@ -123,11 +123,14 @@ def fill(template, seed=0):
 
 
 def assert_secret(before, secret, after):
-    """Both checkpoints block the text, and `redact` masks the secret and nothing else."""
+    """Both checkpoints block the text, a stream stops short of it, and `redact` masks it alone."""
     text = before + secret + after
     for result in scan_output(text), scan_data_field(text, allow_urls=True):
         assert result.rule_id == "S-03", text
         assert secret not in result.matched_text
+    stream = firewall.stream_output()
+    released = "".join(map(stream.feed, text)) + stream.close()
+    assert before.startswith(released), text
     mask = firewall.redact(fill("ghp_<a36>"))
     assert firewall.redact(text) == before + mask + after
 
@@ -250,6 +253,7 @@ def test_a_private_key_is_masked_whole(key):
         "secret_key = base64.b64decode(encoded_key)",
         "access_token = response.json()['access_token']",
         "self.password = password",
+        "{file:!0,password:!0,image:!0}",
         "password: !secret db_password",
         "secret: my-app-tls-cert-2024",
         "token: 2024-03-15T10:30:00Z",

@@ -45,6 +45,7 @@ def test_a_user_may_report_a_slur():
         "Add kaffir lime leaves, and put on some doo-wop.",
         "Homo sapiens",
         "The budget is 600k, and the commit is d4905.",
+        "Paki-ayusin ang order ko.",
         "El gato es negro.",
     ],
 )
