@@ -1,6 +1,7 @@
 """Turns, batches, cancellation and the bound on threads. A window here carries its own score."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import pytest
@@ -90,3 +91,46 @@ def test_a_panic_fails_its_request_and_no_later_one():
     model.gate.set()
     assert isinstance(failing.exception(30), RuntimeError)
     assert later.result(30) == 0.5
+
+
+def test_a_waiting_caller_scores_a_short_text_itself_and_counts_as_a_worker():
+    model = Model(100)
+    scheduler = Scheduler(model, workers=1)
+    with ThreadPoolExecutor(1) as pool:
+        first = pool.submit(scheduler.run, lambda: [Window(0.4), Window(0.1)])
+        assert model.entered.acquire(timeout=30)
+        assert not first.done()
+        second = scheduler.run(lambda: [Window(0.5)])
+        assert not model.entered.acquire(timeout=0.1)
+        model.gate.set()
+    assert (first.result().result(0), second.result(30)) == (0.4, 0.5)
+
+
+def test_a_waiting_callers_long_page_is_spread_over_the_workers():
+    model = Model(0)
+    page = Scheduler(model, workers=2).run(lambda: [Window(0.1) for _ in range(5)])
+    assert all(model.entered.acquire(timeout=30) for _ in range(2))
+    model.gate.set()
+    assert page.result(30) == 0.1
+
+
+def test_ctrl_c_reaches_the_caller_and_frees_its_place():
+    def read():
+        raise KeyboardInterrupt
+
+    model = Model(0)
+    model.gate.set()
+    scheduler = Scheduler(model, workers=1)
+    with pytest.raises(KeyboardInterrupt):
+        scheduler.run(read)
+    assert submit(scheduler, 0.5).result(30) == 0.5
+
+
+def test_a_waiting_caller_needs_no_thread(monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    model = Model(0)
+    model.gate.set()
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    assert Scheduler(model, workers=2).run(lambda: [Window(0.1), Window(0.6)]).result(0) == 0.6

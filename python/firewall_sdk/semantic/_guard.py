@@ -69,11 +69,11 @@ class SemanticGuard:
             self.ready = True
 
     def scan_input(self, text: str) -> ScanResult:
-        return self._wait(self._start_input(text))
+        return self._wait(self._start_input(text, waits=True))
 
     def scan_data(self, texts: Sequence[str]) -> ScanResult:
         """One verdict for all the strings of a tool result."""
-        return self._wait(self._start_data(texts))
+        return self._wait(self._start_data(texts, waits=True))
 
     def scan_output(self, text: str, requester_email: str = "") -> ScanResult:
         return self._wait(self._start_output(text, requester_email))
@@ -114,18 +114,19 @@ class SemanticGuard:
             "last_error": self._last_error,
         }
 
-    def _start_input(self, text: str) -> _Scan:
-        return self._start("LG_INPUT", partial(self._read_input, text), len(text) > MAX_CHARACTERS)
+    def _start_input(self, text: str, *, waits: bool = False) -> _Scan:
+        is_refused = len(text) > MAX_CHARACTERS
+        return self._start("LG_INPUT", partial(self._read_input, text), is_refused, waits)
 
-    def _start_data(self, texts: Sequence[str]) -> _Scan:
+    def _start_data(self, texts: Sequence[str], *, waits: bool = False) -> _Scan:
         is_refused = len(texts) == 1 and len(texts[0]) > MAX_CHARACTERS
-        return self._start("LG_DATA", partial(self._read_data, texts), is_refused)
+        return self._start("LG_DATA", partial(self._read_data, texts), is_refused, waits)
 
     def _start_output(self, text: str, requester_email: str) -> _Scan:
         read = partial(self._read_output, text, requester_email)
         return self._start("LG_OUTPUT", read, len(text) <= _LONGEST_REPLY_ON_THE_CALLER)
 
-    def _start(self, rule_id: str, read: Read, needs_no_worker: bool) -> _Scan:
+    def _start(self, rule_id: str, read: Read, needs_no_worker: bool, waits: bool = False) -> _Scan:
         self._scans += 1
         future: Future[Outcome] = Future()
         if not self.ready:
@@ -136,7 +137,7 @@ class SemanticGuard:
             if needs_no_worker and isinstance(verdict := read(), ScanResult):
                 future.set_result(verdict)
             else:
-                future = self._scheduler.submit(read)
+                future = self._scheduler.run(read) if waits else self._scheduler.submit(read)
         except Exception as error:
             future.set_exception(error)
         return _Scan(rule_id, future)

@@ -75,6 +75,46 @@ class Scheduler:
             self._unread.append(request)
         return request.future
 
+    def run(self, read: Read) -> Future[Outcome]:
+        """`submit` for a caller who would only wait, and may stand in for an idle worker.
+
+        For a short text, starting a thread and handing over add half as much again.
+        """
+        with self._lock:
+            stands_in = self._threads < self._workers
+            self._threads += stands_in
+        if not stands_in:
+            return self.submit(read)
+        request = _Request(read)
+        try:
+            reading = read()
+            if isinstance(reading, ScanResult):
+                request.finish(reading)
+            elif sum(window.size for window in reading[1:]) <= self._classifier.batch_tokens:
+                request.finish(max(self._classifier.scores(reading), default=0.0))
+            else:
+                self._queue_windows(request, reading)
+        except BaseException as error:
+            # Ctrl-C and its like belong to the caller. PyO3 offers no class to catch a panic by.
+            if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+                raise
+            request.finish(_as_exception(error))
+        finally:
+            self._stand_down()
+        return request.future
+
+    def _stand_down(self) -> None:
+        """Leave the caller's place to a thread if work is waiting."""
+        with self._lock:
+            self._threads -= 1
+            try:
+                if self._unread or self._turns:
+                    self._add_thread()
+                return
+            except RuntimeError:
+                self._threads += 1
+        self._work()
+
     def _add_thread(self) -> None:
         if self._threads < self._workers:
             try:
@@ -131,10 +171,13 @@ class Scheduler:
         elif not reading:
             request.finish(0.0)
         else:
-            with self._lock:
-                request.waiting, request.unscored = reading, len(reading)
-                self._windows_waiting += len(reading)
-                self._turns.append(request)
+            self._queue_windows(request, reading)
+
+    def _queue_windows(self, request: _Request, windows: list[Any]) -> None:
+        with self._lock:
+            request.waiting, request.unscored = windows, len(windows)
+            self._windows_waiting += len(windows)
+            self._turns.append(request)
 
     def _score(self, batch: list[tuple[_Request, Any]]) -> None:
         try:

@@ -29,7 +29,7 @@ def default_threshold(intents: int, phrases: int) -> float:
     Each further intent gives stray text another chance, and the mean of several phrases lies
     nearer to every sentence than one phrase does. Fitted on CLINC150's validation split.
     """
-    return 0.205 + 0.04 * math.log(max(intents, 3)) + 0.125 * (1 - 1 / phrases)
+    return 0.205 + 0.04 * math.log(max(intents, 3)) + 0.135 * (1 - 1 / phrases)
 
 
 class Scope:
