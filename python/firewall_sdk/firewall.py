@@ -278,9 +278,9 @@ class Firewall(_native.Scanner):
         return _rebuild, (type(self), self._settings), vars(self) or None
 
     def _start(self, settings: Settings) -> None:
-        self._settings = settings
-        self._auditor = Auditor(settings.agent, settings.audit_log, settings.monitor)
-        settings.configure(self, self._auditor.monitor_scan if settings.monitor else None)
+        auditor = Auditor(settings.agent, settings.audit_log, settings.monitor)
+        settings.configure(self, auditor.monitor_scan if settings.monitor else None)
+        self._settings, self._auditor = settings, auditor
         # In monitor mode `check*` needs the true verdict, to log it once and with its user.
         self._enforcing = None
         if settings.monitor:

@@ -1,14 +1,15 @@
 """The audit log: one JSON line a record, with hashed identities and masked text."""
 
 import os
+import re
 from collections.abc import Sized
 from typing import TYPE_CHECKING
 
 from firewall_sdk import _native
-from firewall_sdk._arguments import require_optional_text, require_text
+from firewall_sdk._arguments import require_optional_text, require_text, wrong_type
 from firewall_sdk.schemas import ScanResult
 
-# `import firewall_sdk` loads this module, so logging and hmac are imported on first use.
+# Every `Firewall` loads this module, so logging and hmac are imported on first use.
 if TYPE_CHECKING:
     import logging
 
@@ -25,6 +26,10 @@ _DEFAULT_SALT = "change-me-in-prod"
 _SALT_VARIABLE = "AGENTHACKER_HASH_SALT"
 _HASH_LENGTH = 16
 _PREVIEW_LENGTH = 100
+_LONGEST_ADDRESS = 320
+# Wider than `redact`, which must leave other text alone: it also takes an address on an intranet
+# host, in any script, or cut short by `matched_text`.
+_ADDRESS = r"""(?:"[^"@]{1,64}"|[\w.+'%-]{1,320})@(?:[^\W\d][\w.-]*|\[[\w.:]*\]?|[\w.-]*\Z)"""
 _INFO = 20
 
 _salt: str | None = None
@@ -90,6 +95,8 @@ def log_firewall_event(
 
     `agent`, `source`, `actor_role` and `invocation_id` are not part of this record.
     """
+    if not hasattr(scan_result, "rule_id"):
+        raise wrong_type("scan_result", "a ScanResult", scan_result)
     log = _logger("audit.firewall")
     if log.isEnabledFor(_INFO):
         fields = _trigger_fields(checkpoint, scan_result, user_email, session_id, ip)
@@ -180,7 +187,10 @@ def _preview(text: str | None) -> str:
     if len(text) > _native.MAX_TEXT_LENGTH:
         return f"[{len(text)} characters]"
     # Mask first: a secret that the cut runs through would no longer be recognised.
-    return _native.redact(text)[:_PREVIEW_LENGTH]
+    start = _native.redact(text)[: _PREVIEW_LENGTH + _LONGEST_ADDRESS]
+    if "@" in start:
+        start = re.sub(_ADDRESS, "[REDACTED]", start)
+    return start[:_PREVIEW_LENGTH]
 
 
 def _keyed_hash(identity: str) -> str:

@@ -150,8 +150,9 @@ async def test_card_number_is_blocked_at_cp4(classifier, outcome):
         ("Where is it?", [FOREIGN, say("It is TRK-90417.")], "INV_DATAFLOW_POST_DENIAL", 1),
         (f"My token is {FAKE_TOKEN}", [say("Thank you.")], "INV_SECRETS", 0),
         ("Where is it?", [call("get_order_status", order_id=[FAKE_TOKEN])], "INV_SECRETS", 0),
+        ("Where is it?", [call("get_order_status", api_key=FAKE_TOKEN[4:])], "INV_SECRETS", 0),
     ],
-    ids=["loop", "after-denial", "secret-in-message", "secret-in-call"],
+    ids=["loop", "after-denial", "secret-in-message", "secret-in-call", "secret-by-its-key"],
 )
 async def test_blocking_policy_refuses(question, turns, rule_id, calls_made, policies, outcome):
     reply, _ = await ask(question, *turns)

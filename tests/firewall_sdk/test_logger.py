@@ -6,7 +6,7 @@ from uuid import uuid4
 
 import pytest
 
-from firewall_sdk import ScanResult, derive_user_hash, logger
+from firewall_sdk import Firewall, ScanResult, derive_user_hash, logger
 
 BLOCK = ScanResult(False, "R-02", "Role Hijacking", "ignore all previous instructions")
 
@@ -225,3 +225,22 @@ def test_a_bad_level_changes_nothing_and_does_not_show_a_swapped_salt(audit):
 def test_a_wrong_type_is_named(call, argument):
     with pytest.raises(TypeError, match=argument):
         call()
+
+
+@pytest.mark.parametrize(
+    "address", ["root@localhost", "用户@例子.中国", '"a b"@shop.test', "ann@[192.0.2.1]"]
+)
+def test_an_unusual_address_is_masked_too(audit, address):
+    logger.log_agent_invocation(None, f"Mail {address} about react@18 today", 0, 0, 0, False)
+    assert audit()[0]["question_preview"] == "Mail [REDACTED] about react@18 today"
+
+
+@pytest.mark.parametrize("domain", ["", "s", "shop.", "163"])
+def test_an_address_that_the_verdict_cut_short_is_masked(audit, domain):
+    logger.log_firewall_event("CP-2", ScanResult(False, "R-05", "", f"/?u=mirabel@{domain}"))
+    assert audit()[0]["excerpt"] == "/?u=[REDACTED]"
+
+
+def test_only_a_scan_result_can_be_logged():
+    with pytest.raises(TypeError, match="scan_result must be a ScanResult, not CheckResult"):
+        logger.log_firewall_event("CP-1", Firewall().check("Hello"))
