@@ -13,6 +13,7 @@ os.environ.update(
     LANGCHAIN_TRACING_V2="false",
     FASTMCP_TELEMETRY_MODE="off",
     FASTMCP_CHECK_FOR_UPDATES="off",
+    ORT_DISABLE_TELEMETRY="1",
     OTEL_SDK_DISABLED="true",
     RAY_USAGE_STATS_ENABLED="0",
     # On Linux too, this keeps Ray on loopback, and from finding its address by a route to 8.8.8.8.

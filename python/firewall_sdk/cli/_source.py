@@ -57,7 +57,11 @@ class Source:
             raise UnreadableError(line, f"{fault} ({reason}); {advice}") from None
         if ("\0" in text or not text.isascii()) and (found := _NOT_TEXT.search(text)):
             line += count_line_ends(text, 0, found.start())
-            raise UnreadableError(line, f"{fault} (byte 0x{ord(found[0]) & 0xFF:02x}); {advice}")
+            if found[0] == "\0":
+                cause = "a NUL byte, which text does not have; for UTF-16, add --encoding utf-16"
+            else:
+                cause = f"{fault} (byte 0x{ord(found[0]) & 0xFF:02x}); {advice}"
+            raise UnreadableError(line, cause)
         return text
 
 
