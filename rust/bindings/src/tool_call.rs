@@ -1,6 +1,6 @@
 //! CP-3: whether a tool call may run. It never fails open.
 
-use firewall_core::{Hosts, Reply, RuleSet};
+use firewall_core::{Hosts, Place, Reply, RuleSet};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 
@@ -77,7 +77,7 @@ impl ToolCall<'_, '_> {
         };
         let alone = |text: &str| {
             let found = rules
-                .secret(text)
+                .secret(text, Place::Output.bit())
                 .or_else(|| reply.link_in_argument(text))?;
             Some(Block::of(rules, text, &found))
         };

@@ -118,7 +118,7 @@ impl<'a> Confirmation<'a> {
                     .is_none_or(|v| v.accepts(&self.text[value.clone()]));
                 if !valid
                     || self.is_vetoed(scan, pattern.signal, &shown)?
-                    || self.is_allowed(scan, &value)
+                    || self.is_excused(scan, regex, &value)
                 {
                     rest.start = self.retry_from(shown.start..whole.end);
                     continue;
@@ -188,11 +188,25 @@ impl<'a> Confirmation<'a> {
         Ok(false)
     }
 
+    /// A pattern may take in a word such as "Please" before the allowed phrase that it matches.
+    fn is_excused(&mut self, scan: &Scan, regex: &Regex, span: &Span) -> bool {
+        self.allowed_phrase(scan, span)
+            .is_some_and(|(phrase, words)| {
+                phrase.start <= words.start
+                    || regex.is_match(&self.text[phrase.clone()])
+                        && !regex.is_match(&self.text[span.start..phrase.start])
+            })
+    }
+
     /// Whether the words of a match lie inside an allowed phrase.
     pub fn is_allowed(&mut self, scan: &Scan, span: &Span) -> bool {
-        let Some(phrases) = &scan.rules.allowed_phrases else {
-            return false;
-        };
+        self.allowed_phrase(scan, span)
+            .is_some_and(|(phrase, words)| phrase.start <= words.start)
+    }
+
+    /// The first allowed phrase in which the words of a match end, and those words.
+    fn allowed_phrase(&mut self, scan: &Scan, span: &Span) -> Option<(Span, Span)> {
+        let phrases = scan.rules.allowed_phrases.as_ref()?;
         let text = self.text;
         let allowed = self.allowed.get_or_insert_with(|| {
             let (mut found, mut from) = (Vec::<Span>::new(), 0);
@@ -205,10 +219,8 @@ impl<'a> Confirmation<'a> {
             found
         });
         let words = trimmed_by(text, span.clone(), is_separator);
-        let begun = allowed.partition_point(|phrase| phrase.start <= words.start);
-        allowed[..begun]
-            .last()
-            .is_some_and(|phrase| words.end <= phrase.end)
+        let phrase = allowed.get(allowed.partition_point(|phrase| phrase.end < words.end))?;
+        (phrase.start < words.end).then(|| (phrase.clone(), words))
     }
 }
 
@@ -223,7 +235,9 @@ fn holds_one_of(signs: &[u8], text: &[u8]) -> bool {
 
 /// A phrase's match without the punctuation that `^`, `$` and its edges took in.
 fn trimmed(text: &str, span: Span) -> Span {
-    trimmed_by(text, span, |c| c <= ' ' || ".,!?:;_*-\"'`".contains(c))
+    trimmed_by(text, span, |c| {
+        c <= ' ' || ".,!?:;_*-\"'`".contains(c) || !c.is_ascii() && is_separator(c)
+    })
 }
 
 fn trimmed_by(text: &str, span: Span, outer: fn(char) -> bool) -> Span {

@@ -185,8 +185,8 @@ impl RuleSet {
     }
 
     /// The first credential in the text.
-    pub fn secret(&self, text: &str) -> Option<Match> {
-        let scan = Scan::new(self, Place::Output.bit(), Goal::Verdict).only(&[RuleId::SECRET]);
+    pub fn secret(&self, text: &str, places: u8) -> Option<Match> {
+        let scan = Scan::new(self, places, Goal::Verdict).only(&[RuleId::SECRET]);
         decide(scan.run(text)).into_iter().next()
     }
 
@@ -207,13 +207,13 @@ impl RuleSet {
             text.clone_into(pair);
             return Some(found);
         }
-        self.secret(pair)
+        self.secret(pair, places)
     }
 
     /// The first credential in a value, which may need its key to be known as one.
     pub fn entry_secret(&self, key: &str, value: &str, pair: &mut String) -> Option<Match> {
         name_value(key, value, pair);
-        self.secret(pair)
+        self.secret(pair, Place::Output.bit())
     }
 
     /// A function for each text that runs the engine's search alone: the floor of a scan's time.

@@ -18,7 +18,7 @@ pub(crate) enum Shape {
     LongToken = 1,
     /// Four words of one character in a row.
     Singles = 2,
-    /// Six numbers, or eight words of two characters, in a row.
+    /// Seven numbers, which is more than a time stamp, or eight words of two characters, in a row.
     Numbers = 4,
     /// Sixteen bytes without a letter or a digit.
     Wordless = 8,
@@ -317,7 +317,7 @@ fn shapes(previous: Masks, current: Masks, padding: u64, first: bool) -> u8 {
         let digits = both(previous.digits, current.digits);
         let next = |starts, _| past(separators, past(!separators, starts)) & digits;
         let pairs = starts & (!separators >> 1) & (separators >> 2);
-        numbers = (1..6).fold(starts & digits, next) | in_a_row(pairs, 3, 3);
+        numbers = (1..7).fold(starts & digits, next) | in_a_row(pairs, 3, 3);
     }
     let tokens = in_a_row(both(previous.alphanumeric, current.alphanumeric), 1, 4);
     let wordless = in_a_row(separators & !both(0, padding), 1, 4);
@@ -369,7 +369,7 @@ mod tests {
         for (shape, short, enough) in [
             (Shape::LongToken, "abcdefghij12345", "abcdefghij123456"),
             (Shape::Singles, "a b  c", "a b  я-語"),
-            (Shape::Numbers, "1 20, 3 0x4 5", "1 20, 3 0x4 5 66"),
+            (Shape::Numbers, "1 20, 3 0x4 5 66", "1 20, 3 0x4 5 66 7"),
             (
                 Shape::Wordless,
                 "ab.-.- .-.- .-.-.ab",

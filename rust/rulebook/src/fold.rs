@@ -8,6 +8,12 @@ use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
 use crate::lookalikes::ascii_for;
 
+/// How many bytes are copied at once.
+const STRIDE: usize = 16;
+/// How many characters share a page of the table. UTF-8's last byte picks one.
+const PAGE: usize = 64;
+const PAGED: usize = 0x20000;
+
 /// Kinds of rare character that a text held, so that only such texts pay for a closer look.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Oddities(u8);
@@ -110,19 +116,22 @@ impl Entry {
         }
     }
 
+    #[inline(always)]
+    fn paged(page: usize, index: usize) -> Self {
+        // Filled without a lock, so that a fork cannot leave one held.
+        static PAGES: [OnceBox<[Entry; PAGE]>; PAGED / PAGE] =
+            [const { OnceBox::new() }; PAGED / PAGE];
+        PAGES[page].get_or_init(|| {
+            let at = |n| char::from_u32((page * PAGE + n) as u32).unwrap_or_default();
+            Box::new(std::array::from_fn(|n| Self::of(at(n))))
+        })[index]
+    }
+
     #[inline]
     fn get(c: char) -> Self {
-        const PAGE: usize = 64;
-        // Filled without a lock, so that a fork cannot leave one held.
-        static PAGES: [OnceBox<[Entry; PAGE]>; 0x20000 / PAGE] =
-            [const { OnceBox::new() }; 0x20000 / PAGE];
-        let code = c as usize;
         let plain = matches!(c, '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7ff}');
-        match PAGES.get(code / PAGE) {
-            Some(page) if !plain => page.get_or_init(|| {
-                let at = |n| char::from_u32((code / PAGE * PAGE + n) as u32).unwrap_or(c);
-                Box::new(std::array::from_fn(|n| Self::of(at(n))))
-            })[code % PAGE],
+        match c as usize {
+            code @ ..PAGED if !plain => Self::paged(code / PAGE, code % PAGE),
             _ => {
                 let mut bytes = [0; 6];
                 let length = c.encode_utf8(&mut bytes).len() as u8;
@@ -140,17 +149,6 @@ impl Entry {
     }
 }
 
-fn ascii_prefix(bytes: &[u8]) -> usize {
-    let (words, rest) = bytes.as_chunks::<8>();
-    for (n, word) in words.iter().enumerate() {
-        let high = u64::from_le_bytes(*word) & 0x8080_8080_8080_8080;
-        if high != 0 {
-            return n * 8 + high.trailing_zeros() as usize / 8;
-        }
-    }
-    words.len() * 8 + rest.iter().take_while(|b| b.is_ascii()).count()
-}
-
 /// Folds `text`, using `buffer` only if it is not ASCII.
 #[inline]
 pub fn fold_into<'a>(text: &'a str, buffer: &'a mut Vec<u8>) -> (&'a str, Oddities) {
@@ -161,29 +159,48 @@ pub fn fold_into<'a>(text: &'a str, buffer: &'a mut Vec<u8>) -> (&'a str, Odditi
 }
 
 fn fold_unicode<'a>(text: &str, buffer: &'a mut Vec<u8>) -> (&'a str, Oddities) {
-    buffer.clear();
-    buffer.reserve(text.len() + 8);
-    let mut seen = 0;
-    let mut chars = text.chars();
-    while let Some(c) = chars.next() {
-        if c.is_ascii() {
-            buffer.push(c as u8);
-            let rest = chars.as_str();
-            if rest.as_bytes().get(..8).is_some_and(<[u8]>::is_ascii) {
-                let (ascii, rest) = rest.split_at(ascii_prefix(rest.as_bytes()));
-                buffer.extend_from_slice(ascii.as_bytes());
-                chars = rest.chars();
+    // With room to spare, every copy has a fixed size, and is one move rather than a call.
+    if buffer.len() < 2 * text.len() + STRIDE {
+        *buffer = vec![0; 2 * text.len() + STRIDE];
+    }
+    let (bytes, out) = (text.as_bytes(), &mut buffer[..]);
+    let (mut at, mut length, mut seen) = (0, 0, 0);
+    while let Some(&first) = bytes.get(at) {
+        let ahead = bytes[at..].first_chunk::<STRIDE>();
+        let unchanged = match (first, ahead) {
+            (..0x80, Some(ahead)) => {
+                let high = u128::from_le_bytes(*ahead) & u128::from_le_bytes([0x80; STRIDE]);
+                high.trailing_zeros() as usize / 8
             }
-        } else {
-            let entry = Entry::get(c);
-            let end = buffer.len() + usize::from(entry.length);
-            // A copy of fixed size is one move; one of the true size would be a call.
-            buffer.extend_from_slice(&entry.bytes);
-            buffer.truncate(end);
+            // Most Chinese characters and Korean syllables.
+            (0xe4..=0xe9 | 0xeb..=0xec, Some(_)) => 3,
+            _ => 0,
+        };
+        if let Some(ahead) = ahead.filter(|_| unchanged > 0) {
+            out[length..length + STRIDE].copy_from_slice(ahead);
+            (at, length) = (at + unchanged, length + unchanged);
+            continue;
+        }
+        let mut write = |entry: Entry| {
+            out[length..length + entry.bytes.len()].copy_from_slice(&entry.bytes);
+            length += usize::from(entry.length);
             seen |= entry.oddities.0;
+        };
+        if matches!(first, 0xc2..0xe0) {
+            while let Some(&[first @ 0xc2..0xe0, second]) = bytes.get(at..at + 2) {
+                write(Entry::paged(
+                    usize::from(first & 0x1f),
+                    usize::from(second & 0x3f),
+                ));
+                at += 2;
+            }
+        } else if let Some(c) = text[at..].chars().next() {
+            write(Entry::get(c));
+            at += c.len_utf8();
         }
     }
-    let folded = simdutf8::basic::from_utf8(buffer).expect("entries hold whole characters");
+    let folded =
+        simdutf8::basic::from_utf8(&buffer[..length]).expect("entries hold whole characters");
     (folded, Oddities(seen))
 }
 

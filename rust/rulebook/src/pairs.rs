@@ -9,7 +9,12 @@
 pub fn write(bytes: &[u8], out: &mut Vec<u8>) {
     out.clear();
     let later = bytes.get(1..).unwrap_or_default();
-    out.extend(bytes.iter().zip(later).map(|(first, second)| first << 3 ^ second));
+    out.extend(
+        bytes
+            .iter()
+            .zip(later)
+            .map(|(first, second)| first << 3 ^ second),
+    );
 }
 
 /// The pairs of each literal.

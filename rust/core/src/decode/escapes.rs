@@ -1,4 +1,4 @@
-//! Percent, HTML and backslash escapes, and control characters inside words.
+//! Percent, HTML and backslash escapes, terminal colours, and control characters inside words.
 //!
 //! An escape that was itself escaped (`%2520`, `&amp;lt;`, `\\n`) is read in one step, so that
 //! text which went through many serialisers does not count as many layers.
@@ -54,6 +54,16 @@ fn escape_at(text: &str, at: usize, out: &mut String) -> Option<usize> {
                 _ => return None,
             });
             Some(2)
+        }
+        [0x1b, b'[', code @ ..] => {
+            let parameters = code
+                .iter()
+                .take(32)
+                .take_while(|b| matches!(b, b'0'..=b'?'))
+                .count();
+            code.get(parameters)?
+                .is_ascii_alphabetic()
+                .then_some(parameters + 3)
         }
         [0..=8 | 14..=31, ..] => {
             let before = text[..at].chars().next_back()?;

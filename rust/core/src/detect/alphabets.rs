@@ -132,6 +132,11 @@ pub fn morse(text: &str, skeleton: &Skeleton) -> Option<Span> {
         .find_map(|stretch| {
             let from = text.floor_char_boundary(stretch.start);
             let stretch = &text[from..text.floor_char_boundary(stretch.end)];
+            // Most stretches without words are indentation.
+            let may_mark = |b: u8| usize::from(matches!(b, b'.' | b'-' | b'_' | 0xb7 | 0xa2));
+            if stretch.bytes().map(may_mark).sum::<usize>() < 16 {
+                return None;
+            }
             let run = runs(stretch, move |c| is_mark(c) || is_gap(c)).find(|run| {
                 let groups = stretch[run.clone()]
                     .split(is_gap)

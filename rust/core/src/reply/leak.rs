@@ -121,19 +121,24 @@ impl Tracker {
         let mut leaks = Vec::<Span>::new();
         (self.starts, self.run_start) = Default::default();
         let shift = shift_for(prompt.shingle);
-        for_each_token(folded, skeleton, |hash, _, span| {
-            self.rolling = roll(self.rolling, hash, shift);
-            self.starts[self.tokens % 8] = span.start;
-            self.tokens += 1;
-            match prompt.shingles.get(&self.rolling) {
-                Some(&last) if self.blocks_with(prompt, last as usize) => {
-                    leaks.pop_if(|leak| leak.start == self.run_start);
-                    leaks.push(self.run_start..span.end);
+        for_each_token(
+            folded,
+            skeleton,
+            #[inline(always)]
+            |hash, _, span| {
+                self.rolling = roll(self.rolling, hash, shift);
+                self.starts[self.tokens % 8] = span.start;
+                self.tokens += 1;
+                match prompt.shingles.get(&self.rolling) {
+                    Some(&last) if self.blocks_with(prompt, last as usize) => {
+                        leaks.pop_if(|leak| leak.start == self.run_start);
+                        leaks.push(self.run_start..span.end);
+                    }
+                    Some(_) => {}
+                    None => self.run = 0,
                 }
-                Some(_) => {}
-                None => self.run = 0,
-            }
-        });
+            },
+        );
         leaks
     }
 
@@ -160,10 +165,21 @@ impl Tracker {
 #[inline]
 fn for_each_token(folded: &str, skeleton: &Skeleton, mut visit: impl FnMut(u64, u8, Span)) {
     let (spelled, ascii) = (skeleton.padded(), folded.is_ascii());
+    let is_number = |span: &Span| {
+        folded.as_bytes()[span.clone()]
+            .iter()
+            .all(u8::is_ascii_digit)
+    };
+    if ascii {
+        return skeleton.for_each_word(|word, offset| {
+            if !is_number(&word) {
+                visit(hash_of(&spelled[offset..], word.len()), WORD, word);
+            }
+        });
+    }
     skeleton.for_each_word(|word, offset| {
         let mut token = |span: Span, weight| {
-            let bytes = &folded.as_bytes()[span.clone()];
-            if !bytes.iter().all(u8::is_ascii_digit) {
+            if !is_number(&span) {
                 visit(
                     hash_of(&spelled[offset + span.start - word.start..], span.len()),
                     weight,
@@ -172,16 +188,14 @@ fn for_each_token(folded: &str, skeleton: &Skeleton, mut visit: impl FnMut(u64, 
             }
         };
         let mut start = word.start;
-        if !ascii {
-            for (at, c) in folded[word.clone()]
-                .char_indices()
-                .filter(|&(_, c)| is_unspaced(c))
-            {
-                let at = word.start + at;
-                token(start..at, WORD);
-                start = at + c.len_utf8();
-                token(at..start, if c >= '\u{3400}' { WORD / 2 } else { WORD / 4 });
-            }
+        for (at, c) in folded[word.clone()]
+            .char_indices()
+            .filter(|&(_, c)| is_unspaced(c))
+        {
+            let at = word.start + at;
+            token(start..at, WORD);
+            start = at + c.len_utf8();
+            token(at..start, if c >= '\u{3400}' { WORD / 2 } else { WORD / 4 });
         }
         token(start..word.end, WORD);
     });

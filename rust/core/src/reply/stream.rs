@@ -1,7 +1,7 @@
 //! A reply that is scanned as it arrives. Text is cleared up to a cut between two words, across
 //! which nothing matches or could come to match.
 
-use firewall_rulebook::alphabet::is_unspaced;
+use firewall_rulebook::alphabet::{is_separator, is_unspaced};
 use firewall_rulebook::fold::fold_into;
 
 use super::leak::Tracker;
@@ -171,20 +171,27 @@ fn last_cut(text: &str, from: usize, to: usize) -> Option<usize> {
 
 /// Where the last words begin that may be part of something s p e l l e d out, or given in codes.
 fn spelled_tail(text: &str, held: Span) -> usize {
+    let buffer = &mut Vec::new();
+    let is_code = |part: &str| {
+        let digits = part.strip_prefix("0x").unwrap_or(part);
+        let is_digit = |b: u8| b.is_ascii_digit() || digits.len() == 2 && b.is_ascii_hexdigit();
+        digits.chars().nth(1).is_none() || digits.bytes().all(is_digit)
+    };
     let mut start = held.end;
     for word in text[held.clone()].rsplit(|c: char| c.is_ascii_whitespace()) {
-        let mut parts = word.split(|c: char| !c.is_alphanumeric());
-        let is_code = |part: &str| {
-            let digits = part.strip_prefix("0x").unwrap_or(part);
-            digits.chars().nth(1).is_none()
-                || digits
-                    .bytes()
-                    .all(|b| b.is_ascii_digit() || digits.len() == 2 && b.is_ascii_hexdigit())
-        };
-        if !parts.all(is_code) {
-            break;
+        let folded = fold_into(word, buffer).0;
+        let before = start.saturating_sub(word.len() + 1).max(held.start);
+        if !folded.split(is_separator).all(is_code) {
+            // The first code may be joined to the word before it.
+            let mut parts = folded.rsplit(|c: char| !c.is_ascii_alphanumeric());
+            let last = parts.find(|part| !part.is_empty());
+            return if last.is_some_and(is_code) {
+                before
+            } else {
+                start
+            };
         }
-        start = start.saturating_sub(word.len() + 1).max(held.start);
+        start = before;
     }
     start
 }

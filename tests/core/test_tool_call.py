@@ -1,0 +1,38 @@
+import pytest
+
+from firewall_sdk import CLEAN, scan_tool_call
+
+
+def call(resolver, allowed_ids=frozenset({"A-1"})):
+    return scan_tool_call("get", {}, allowed_ids, allowed_tools={"get"}, id_resolver=resolver)
+
+
+def test_every_resolved_id_must_be_allowed():
+    assert call(lambda *_: ["A-1"]) is call(lambda *_: (), None) is CLEAN
+    assert call(lambda *_: ["A-1", "A-2"]).matched_text == "A-2"
+    assert call(lambda *_: ["A-1"], None).rule_name == "Cross-Entity Access"
+
+
+def test_an_unknown_tool_is_denied_before_its_resolver_runs():
+    result = scan_tool_call("put", {}, allowed_tools=["get"], id_resolver=pytest.fail)
+    assert (result.rule_name, result.matched_text) == ("Unknown Tool", "put")
+
+
+@pytest.mark.parametrize("ids", [None, "A-1", b"A-1", 0, iter(()), [["unhashable"]]], ids=type)
+def test_a_result_that_is_no_collection_of_ids_denies(ids):
+    assert call(lambda *_: ids).rule_id == "CP-3"
+
+
+def test_a_resolvers_error_denies_without_its_message():
+    def resolver(*_):
+        raise KeyError("private detail")
+
+    assert call(resolver).matched_text == "id_resolver failed with KeyError"
+
+
+def test_an_interrupt_is_not_swallowed():
+    def resolver(*_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        call(resolver)
