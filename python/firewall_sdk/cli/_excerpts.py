@@ -5,7 +5,7 @@ import re
 from firewall_sdk.cli._terminal import highlight, printable
 from firewall_sdk.firewall import Firewall
 
-_MASK = "[REDACTED]"
+MASK = "[REDACTED]"
 _CONTEXT = 40
 _LONGEST_MATCH = 100
 _LINE_BREAK = re.compile(r"[\r\n]")
@@ -24,9 +24,9 @@ class Excerpts:
         self._masked = firewall.redact(text)
 
     def marked(self, rule_id: str, start: int, end: int) -> str:
-        match = _MASK if rule_id == "S-03" else self._redact(self._text[start:end])
+        match = MASK if rule_id == "S-03" else self._redact(self._text[start:end])
         if match not in self._masked:
-            return highlight(_MASK)
+            return highlight(MASK)
         before = self._redact(_LINE_BREAK.split(self._text[max(0, start - _CONTEXT) : start])[-1])
         after = self._redact(_LINE_BREAK.split(self._text[end : end + _CONTEXT])[0])
         before = before if before + match in self._masked else "..."

@@ -23,12 +23,10 @@ def read_pieces(source: Source, length: int = PIECE_LENGTH) -> Iterator[Record]:
     line, offset, text = 1, 0, ""
     for block in source.blocks(length):
         # The next block is read before a cut, so a text of one block is never cut.
-        if len(text) > 2 * OVERLAP and (end := _break_before(text, len(text))) > 2 * OVERLAP:
+        if (end := _break_before(text, len(text), length)) > 2 * OVERLAP:
             yield Record(line, text[:end], offset)
-            start = _break_before(text, end - OVERLAP)
             # A word that fills the overlap has been scanned whole.
-            if start < end - 2 * OVERLAP:
-                start = end
+            start = _break_before(text, end - OVERLAP, OVERLAP) or end
             line += count_line_ends(text, 0, start)
             offset += start
             text = text[start:]
@@ -38,8 +36,8 @@ def read_pieces(source: Source, length: int = PIECE_LENGTH) -> Iterator[Record]:
     yield Record(line, text, offset)
 
 
-def _break_before(text: str, limit: int) -> int:
-    """The start of a line shortly before `limit`, or else of a word, or else 0."""
+def _break_before(text: str, limit: int, reach: int) -> int:
+    """The start of a line shortly before `limit`, or else of a word within `reach`, or else 0."""
     if (line_end := text.rfind("\n", max(0, limit - OVERLAP // 2), limit)) >= 0:
         return line_end + 1
-    return max(text.rfind(space, 0, limit) for space in " \t\n") + 1
+    return max(text.rfind(space, max(0, limit - reach), limit) for space in " \t\n") + 1

@@ -8,6 +8,7 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 
 from firewall_sdk._native import MAX_TEXT_LENGTH
+from firewall_sdk.cli._excerpts import MASK
 from firewall_sdk.cli._inputs import format_by_name
 from firewall_sdk.cli._read_jsonl import parse
 from firewall_sdk.cli._setup import load_rules_only
@@ -77,7 +78,8 @@ def _redact_json(line: str, redact: _Redact) -> str:
 def _redact_as_value_of(key: str, value: str, redact: _Redact) -> str:
     """A key such as "password" is what marks its value as a secret."""
     label = f'"{key}": "'
-    return redact(f'{label}{value}"').removeprefix(label).removesuffix('"')
+    masked = redact(f'{label}{value}"')
+    return masked[len(label) :].removesuffix('"') if masked.startswith(label) else MASK
 
 
 def _quote(value: str, original: str) -> str:

@@ -2,10 +2,9 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 
 from firewall_sdk.cli._inputs import find_files, read
@@ -16,7 +15,11 @@ from firewall_sdk.cli._report import Report
 from firewall_sdk.cli._setup import MODEL_FAILED, load_firewall, require_checkpoint
 from firewall_sdk.cli._source import STDIN, Source, UnreadableError, display_name, open_source
 
+# A batch ends at either, so that long texts do not hold up the progress bar.
 _CLASSIFIER_BATCH = 32
+_BATCH_CHARACTERS = 50_000
+
+_Item = tuple[str, Record | Fault]
 
 
 def run(options: Namespace) -> int:
@@ -36,9 +39,8 @@ def run(options: Namespace) -> int:
     report = Report(firewall, options, progress)
     # The rules gain little from a batch, and a pipe's verdicts should not wait for one to fill.
     batch_size = _CLASSIFIER_BATCH if firewall._layers.classifier else 1
-    items = iter(feed)
     try:
-        while batch := list(islice(items, batch_size)):
+        for batch in _batches(feed, batch_size):
             texts = [item.text for _, item in batch if isinstance(item, Record)]
             results = iter(firewall._check_many(texts, options.checkpoint))
             for name, item in batch:
@@ -53,6 +55,19 @@ def run(options: Namespace) -> int:
     return report.finish()
 
 
+def _batches(items: Iterable[_Item], size: int) -> Iterator[list[_Item]]:
+    batch: list[_Item] = []
+    characters = 0
+    for name, item in items:
+        batch.append((name, item))
+        characters += len(item.text) if isinstance(item, Record) else 0
+        if len(batch) == size or characters >= _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
 class _Feed:
     """The records and faults of every input in turn, each with its file's name."""
 
@@ -62,7 +77,7 @@ class _Feed:
         self._source: Source | None = None
         self._bytes_done = 0
 
-    def __iter__(self) -> Iterator[tuple[str, Record | Fault]]:
+    def __iter__(self) -> Iterator[_Item]:
         for path, fault in find_files(self._options):
             name = display_name(path)
             for item in [fault] if fault else self._read(path):

@@ -6,7 +6,7 @@ from typing import Any
 from firewall_sdk.firewall import Firewall
 
 # A command reports each block itself, and a model that fails must not pass for a clean verdict.
-_ALWAYS = {"mode": "enforce", "audit_log": False, "fail_closed": True}
+_ALWAYS: dict[str, Any] = {"mode": "enforce", "audit_log": False, "fail_closed": True}
 _SWITCHES = {"input": "input_scan", "data": "data_field_scan", "output": "output_guard"}
 
 MODEL_FAILED = "LG_ERROR"

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from firewall_sdk._native import MAX_TEXT_LENGTH
 
@@ -25,13 +26,13 @@ class UnreadableError(ValueError):
 
 
 class Source:
-    def __init__(self, stream: io.TextIOWrapper) -> None:
+    def __init__(self, stream: io.TextIOWrapper, raw: BinaryIO) -> None:
         self._stream = stream
+        self._raw = raw
 
     @property
     def bytes_read(self) -> int:
-        buffer = self._stream.buffer
-        return buffer.tell() if not self._stream.closed and buffer.seekable() else 0
+        return self._raw.tell() if self._raw.seekable() else 0
 
     def lines(self) -> Iterator[str]:
         number = 1
@@ -71,7 +72,7 @@ def open_source(path: str, encoding: str) -> Iterator[Source]:
     # A strict decoder fails a whole buffer at once, and could not name the line.
     stream = io.TextIOWrapper(raw, encoding, errors="surrogateescape", newline="")
     try:
-        yield Source(stream)
+        yield Source(stream, raw)
     finally:
         if path == STDIN:
             stream.detach()

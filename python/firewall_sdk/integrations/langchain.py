@@ -112,7 +112,7 @@ class FirewallMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
     def _screen_reply(
         self, request: ModelRequest[Any], response: ModelResponse[Any]
     ) -> ModelResponse[Any]:
-        texts = [reply.text for reply in response.result if isinstance(reply, AIMessage)]
+        texts = [str(reply.text) for reply in response.result if isinstance(reply, AIMessage)]
         texts += answer_texts(response.structured_response)
         prompts = [m.text for m in request.messages if m.type == "system"]
         prompt = "\n".join(filter(None, [request.system_prompt, *prompts]))

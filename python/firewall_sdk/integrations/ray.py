@@ -89,6 +89,6 @@ def _with_columns(batch: Any, columns: dict[str, Any]) -> Any:
         return batch
     if isinstance(batch, Mapping):
         return {**batch, **columns}
-    from pandas.arrays import ArrowExtensionArray
+    from pandas.arrays import ArrowExtensionArray  # type: ignore
 
     return batch.assign(**{name: ArrowExtensionArray(values) for name, values in columns.items()})
