@@ -67,7 +67,7 @@ class FirewallMiddleware(Middleware):
             verdict = await self._description_verdict(tool)
         if not verdict:
             raise ToolError(call_denied(verdict))
-        result = await self._forward(context, call_next, ToolError)
+        result: ToolResult = await self._forward(context, call_next, ToolError)
         # A call that runs as a background task has only a receipt here.
         if isinstance(result, ToolResult):
             content = [*map(_block, result.content), result.structured_content]
@@ -78,7 +78,7 @@ class FirewallMiddleware(Middleware):
     async def on_read_resource(
         self, context: MiddlewareContext[Any], call_next: CallNext[Any, ResourceResult]
     ) -> ResourceResult:
-        result = await self._forward(context, call_next, ResourceError)
+        result: ResourceResult = await self._forward(context, call_next, ResourceError)
         content = [
             readable(item.content)
             for item in result.contents
@@ -96,7 +96,7 @@ class FirewallMiddleware(Middleware):
             verdict = await self._checks.run(self._checks.message, context.fastmcp_context, text)
             if not verdict:
                 raise PromptError(content_withheld(verdict))
-        result = await self._forward(context, call_next, PromptError)
+        result: PromptResult = await self._forward(context, call_next, PromptError)
         content = [result.description, *(_block(message.content) for message in result.messages)]
         await self._screen(context, content, PromptError, allow_urls=True)
         return result

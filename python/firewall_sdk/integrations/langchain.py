@@ -59,7 +59,7 @@ class FirewallMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         self._checks = Checkpoints(firewall, caller)
         self._refusal = refusal
 
-    @hook_config(can_jump_to=["end"])
+    @hook_config(can_jump_to=["end"])  # type: ignore[untyped-decorator]
     def before_agent(self, state: AgentState[Any], runtime: Runtime[Any]) -> dict[str, Any] | None:
         blocked: list[tuple[BaseMessage, ScanResult]] = []
         answered = False
@@ -77,7 +77,7 @@ class FirewallMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         # The last turn's structured answer must not pass for this one's.
         return update | ({"structured_response": None} if "structured_response" in state else {})
 
-    @hook_config(can_jump_to=["end"])
+    @hook_config(can_jump_to=["end"])  # type: ignore[untyped-decorator]
     async def abefore_agent(
         self, state: AgentState[Any], runtime: Runtime[Any]
     ) -> dict[str, Any] | None:
