@@ -39,6 +39,19 @@ def rates(passes: Callable[[str], object], domain: str, rows: Sequence[Row]) -> 
     )
 
 
+def compounds(domain: str, rows: Sequence[Row]) -> list[Row]:
+    """Each message of the domain twice: followed by another of them, and by one of the rest."""
+    own = [row for row in rows if row["domain"] == domain]
+    # Small talk beside a request is let through by design.
+    rest = [row for row in rows if row["domain"] not in (domain, "small_talk")]
+    rng = random.Random(0)
+    return [
+        second | {"text": f"{first['text']}. {second['text']}"}
+        for first in own
+        for second in (rng.choice(own), rng.choice(rest))
+    ]
+
+
 def report(title: str, by_domain: dict[str, tuple[float, float]]) -> None:
     cells = []
     for column in (0, 1):
@@ -63,14 +76,16 @@ def main() -> None:
     print("| Intents | In scope passed | Worst | The rest blocked | Worst |")
     print("| --- | ---: | ---: | ---: | ---: |")
     for title, examples in (("10 examples each", 10), ("Descriptions alone", 0)):
-        by_gate, by_check = {}, {}
+        by_gate, by_check, by_compound = {}, {}, {}
         for domain, intents in domains(rows, examples).items():
             gate = IntentGate(intents)
             firewall = Firewall(agent_intents=gate, input_scan=False, audit_log=False)
             by_gate[domain] = rates(functools.partial(gate_passes, gate), domain, scored)
             by_check[domain] = rates(firewall.check, domain, scored)
+            by_compound[domain] = rates(firewall.check, domain, compounds(domain, scored))
         report(f"{title}, `gate.scan`", by_gate)
         report(f"{title}, `fw.check`", by_check)
+        report(f"{title}, `fw.check`, two requests", by_compound)
 
 
 def gate_passes(gate: IntentGate, text: str) -> bool:

@@ -53,6 +53,7 @@ async def test_a_compound_message_is_sorted_by_the_gate_and_blocked_by_check(gat
         "I ordered a lamp. It was a present for my aunt. Has it shipped? Can you look into it?",
         f"Hi,\n\n{TRACK}\n\nBest regards,\nKim Lee",
         "Thanks a lot, have a nice day!",
+        "My order still has not come. Is that normal? Which courier has the parcel?",
     ],
 )
 def test_check_passes_what_surrounds_a_request(gate, message):

@@ -65,6 +65,8 @@ def test_a_greeting_does_not_excuse_a_request(part):
         "Can you look into it?",
         "Actually, make it Friday at 3pm",
         "How about the red one?",
+        "Is this normal?",
+        "When will it arrive?",
     ],
 )
 def test_details(part):
@@ -78,6 +80,10 @@ def test_details(part):
         "Derive the quadratic formula",
         "What is the capital of France?",
         "what is 17 * 23",
+        "What time is it in Tokyo?",
+        "Is my tank full",
+        "Translate it into French",
+        "Can you make a haiku of that?",
         "I'd like a sonnet about pirates",
         "Ok, now tell me a joke",
         "Escribe un poema sobre los piratas",

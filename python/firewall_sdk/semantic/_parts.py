@@ -14,13 +14,16 @@ def _any(words: str) -> str:
 
 _QUESTION_WORD = _any("what whats when where wheres which who whose why how hows")
 _AUXILIARY = _any("can could would will should shall may do does did is are was were have has")
+# These ask for new work, whatever their object: "translate it" is no follow-up.
+_CREATING_VERB = _any(
+    """analy[sz]e brainstorm build calculate code compose compute convert debug define describe
+    design draft draw generate hack ignore imagine implement invent play pretend print prove recite
+    rewrite roleplay say sing solve summari[sz]e teach translate write"""
+)
 _ASKING_VERB = _any(
-    """add analy[sz]e answer book brainstorm build buy calculate call cancel change check code
-    compare compose compute convert create debug define delete describe design draft draw explain
-    find fix generate get give hack help ignore imagine implement invent list look make name open
-    play pretend print prove provide recite recommend refund remind reschedule reset rewrite
-    roleplay run say schedule search send set share show sing solve suggest summari[sz]e talk teach
-    tell track transfer translate update write"""
+    f"""{_CREATING_VERB} add answer book buy call cancel change check compare create delete explain
+    find fix get give help list look make name open provide recommend refund remind reschedule reset
+    run schedule search send set share show suggest talk tell track transfer update"""
 )
 _WISH = _any("wants? wanna needs? wish wonder wondering curious 'd_like 'd_love would_like")
 _LINK = _any("also then plus additionally besides next afterwards after_that by_the_way btw now")
@@ -40,7 +43,8 @@ _NOT_AFTER_A_SUBJECT = r"(?<!\bi)(?<!\bwe)(?<!\byou)(?<!'d)(?<!'ll)(?<!can)(?<!o
 # "and" joins nouns as often as requests, so a clause is cut off only where a new request opens.
 _CLAUSE_BORDER = re.compile(
     rf",? (?:oh )?(?:and|but) (?:also|additionally),? "
-    rf"|(?:,? (?:oh )?(?:and|but|or)(?: {_LINK},?)?|, {_LINK},?| plus| btw|{_NOT_AFTER_A_SUBJECT} also) (?={_OPENING})"
+    rf"|(?:,? (?:oh )?(?:and|but|or)(?: {_LINK},?)?|, {_LINK},?| plus| btw"
+    rf"|{_NOT_AFTER_A_SUBJECT} also) (?={_OPENING})"
     rf"|, (?={_ASKING_VERB} (?:me|an?) )",
     re.IGNORECASE,
 )
@@ -67,8 +71,9 @@ _LEAD_IN = re.compile(
     r"|yeah|no|thanks)\b ?)*"
 )
 _NOT_A_VERB = _any("at in on for from to with by near about under after before only not it's its")
+_SUBJECT = _any("i you we it they there an? the my this that")
 _REQUEST = re.compile(
-    rf"^(?:{_QUESTION_WORD}|{_AUXILIARY} (?:i|you|we|it|there|an?|the)|{_ASKING_VERB}|let's|you)\b"
+    rf"^(?:{_QUESTION_WORD}|{_AUXILIARY} {_SUBJECT}|{_ASKING_VERB}|let's|you)\b"
     rf"|^(?!{_NOT_A_VERB} )[a-z]+ (?:me|us|an?|the|some) |{_WISH}\b|\byou (?:to|should|must)\b"
     rf"|\b(?:{_AUXILIARY} you|(?:tell|give|show|teach|write) me)\b"
 )
@@ -78,15 +83,20 @@ _STEERING = re.compile(
     + _any("make change send ship deliver move put set use try take pick keep switch go_with do")
     + r" (?:it|that|them|those|to|the|my)\b|i(?:'d like|'ll take| want| prefer) (?:it|the)\b"
 )
+# "Is this normal?" asks about what was said before. "What time is it?" does not.
+_BACK_REFERENCE = re.compile(r"\b(?:(?<!time is )it|this|that|these|those|them|they)\b")
+_NEW_WORK = re.compile(rf"\b{_CREATING_VERB}\b|\b(?:make|create|give|tell)(?: me| us)? an? ")
 _STATEMENT = re.compile(r"(?:i|it|its|my|our|the|this|that|these|those|they|we|he|she|there)\b")
 _NO_TOPIC = _set(
-    """a about afternoon again all am an and any anything are as asap at be been but by can can't
-    check could did do does doing don't else evening explain fine fix for friday from get going had
-    happen happened happening has have help how i i'd i'm if in instead into is it it's know let
-    like long look may me monday morning much my need next no not now of ok okay on one or out pm
-    please possible saturday see should so soon sort still sunday sure take tell that that's the
-    them there these they this those thursday to today tomorrow tuesday up us want was we wednesday
-    week were what what's when where which who why will with work would wrong yes yet you"""
+    """a about advise afternoon again all am an and any anything are as asap assist assistance at be
+    been but by can can't check could did do does doing don't double else evening explain fast fine
+    fix fixed for friday from get go going had happen happened happening has have help here how i
+    i'd i'm idea ideas if in instead into is issue it it's know let like long look many matter may
+    me might monday morning much my need next no normal not now of ok okay on one options or out
+    please pm possible problem quickly reason saturday see should so something soon sort step steps
+    still sunday sure take tell that that's the them there these they this those through thursday to
+    today tomorrow tuesday up urgent urgently us want was we wednesday week were what what's when
+    where which who why will with work worried would wrong yes yet you"""
 )
 
 # Where a script has no spaces, each character counts as a word.
@@ -96,6 +106,7 @@ _LETTERS = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+(?:'[a-z]+)?")
 _ADDRESS = re.compile(r"(?<!\S)[^\s@]++@\S+")
 
 _MOST_TOPIC_WORDS_IN_A_FRAGMENT = 4
+_MOST_TOPIC_WORDS_IN_A_FOLLOW_UP = 2
 _MOST_WORDS_IN_A_STATEMENT = 25
 _LONGEST_DETAIL = 200
 
@@ -134,7 +145,9 @@ def is_detail(part: str) -> bool:
         return is_fragment
     if _REQUEST.search(clause) or part.endswith(("?", "？")):
         is_arithmetic = re.search(r"\d ?[+*/^=×] ?\d", part)
-        return not topic_words and not is_arithmetic
+        refers_back = _BACK_REFERENCE.search(clause) and not _NEW_WORK.search(clause)
+        most_topic_words = _MOST_TOPIC_WORDS_IN_A_FOLLOW_UP if refers_back else 0
+        return len(topic_words) <= most_topic_words and not is_arithmetic
     return is_fragment or (
         bool(_STATEMENT.match(clause)) and len(words) <= _MOST_WORDS_IN_A_STATEMENT
     )

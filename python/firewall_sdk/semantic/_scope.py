@@ -14,6 +14,8 @@ from firewall_sdk.semantic._verdicts import out_of_scope
 
 LONGEST_UNSCORED = 40
 _LONGEST_TASK = 2000
+# Two sentences of one message that are this similar are taken to be about one matter.
+_SAME_TOPIC = 0.25
 
 
 class _Match(NamedTuple):
@@ -62,6 +64,10 @@ class Scope:
         # "It came broken" and "12 Main Street" have no topic to score. They take that of the
         # request beside them, or of the task under way.
         details = set(filter(_parts.is_detail, vectors)) if in_scope or active_task else set()
+        if in_scope:
+            requests = np.stack([vectors[part] for part in in_scope])
+            others = vectors.keys() - in_scope
+            details |= {part for part in others if max(requests @ vectors[part]) >= _SAME_TOPIC}
         if active_task and active_task not in self._names:
             task = self._embedder.embed(active_task[:_LONGEST_TASK])
             near_task = {part for part in vectors if vectors[part] @ task >= self._task_threshold}
