@@ -1,9 +1,13 @@
 """Keeps one test's module-level state, and the developer's environment, out of the next test."""
 
 import json
+import os
 import sys
 
 import pytest
+
+# onnxruntime reads this at import, which `importorskip` does before the SDK can set it.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 STATEFUL_MODULES = ("firewall_sdk.llm_guard", "firewall_sdk.invariant", "firewall_sdk.logger")
 
