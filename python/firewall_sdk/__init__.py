@@ -1,7 +1,6 @@
 """A runtime security firewall for LLM agents."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from firewall_sdk._native import (
     engine_info,
@@ -12,6 +11,7 @@ from firewall_sdk._native import (
 )
 from firewall_sdk.schemas import CLEAN, Finding, ScanResult
 
+TYPE_CHECKING = False  # Importing `typing` takes longer than loading the rules.
 if TYPE_CHECKING:
     from firewall_sdk.firewall import CheckResult, Firewall
     from firewall_sdk.intent_gate import Intent, IntentGate, IntentGateResult

@@ -6,36 +6,23 @@ use firewall_rulebook::catalog::{Catalog, Detector, Rule, UNBOUNDED};
 use firewall_rulebook::pairs;
 use firewall_rulebook::syntax::{Source, Spacing};
 use once_cell::race::OnceBox;
-use regex_automata::meta::{Config, Regex};
 
 use crate::engine::{Engine, Searcher};
+use crate::expression::Expression;
 use crate::ids::{self, RuleId};
 use crate::triggers::Triggers;
 
 const BUILT_IN_CATALOG: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/catalog"));
 const BUILT_IN_DATABASE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/database"));
-/// The most memory that the automaton of one expression may take.
-const MAX_AUTOMATON_BYTES: usize = 16 << 20;
 
 /// One expression, in each [`Spacing`].
 #[derive(Default)]
-struct Lazy([OnceBox<Regex>; 2]);
+struct Lazy([OnceBox<Expression>; 2]);
 
 impl Lazy {
-    fn get(&self, source: &Source, spacing: Spacing, far: bool) -> Result<&Regex, String> {
+    fn get(&self, source: &Source, spacing: Spacing, far: bool) -> Result<&Expression, String> {
         self.0[spacing as usize].get_or_try_init(|| {
-            let config = Config::new()
-                .nfa_size_limit(Some(MAX_AUTOMATON_BYTES))
-                // Inside a short window, these cost more to build than they ever save.
-                .auto_prefilter(far)
-                .onepass(!source.is_phrase)
-                .dfa(false);
-            let built = Regex::builder()
-                .configure(config)
-                .build_from_hir(&source.hir(spacing)?);
-            built
-                .map(Box::new)
-                .map_err(|_| "a pattern is too large".into())
+            Expression::new(&source.hir(spacing)?, source.is_phrase, far).map(Box::new)
         })
     }
 }
@@ -95,12 +82,12 @@ impl Compiled {
         self.rule_ids[self.catalog.signals[signal as usize].rule as usize]
     }
 
-    pub fn pattern(&self, index: u32, spacing: Spacing) -> Result<&Regex, String> {
+    pub fn pattern(&self, index: u32, spacing: Spacing) -> Result<&Expression, String> {
         let pattern = &self.catalog.patterns[index as usize];
         self.patterns[index as usize].get(&pattern.source, spacing, pattern.reach == UNBOUNDED)
     }
 
-    pub fn veto(&self, signal: u32, index: usize, spacing: Spacing) -> Result<&Regex, String> {
+    pub fn veto(&self, signal: u32, index: usize, spacing: Spacing) -> Result<&Expression, String> {
         let (_, source) = &self.catalog.signals[signal as usize].vetoes[index];
         self.vetoes[signal as usize][index].get(source, spacing, false)
     }

@@ -1,13 +1,14 @@
 //! Runs patterns in their windows, and drops the matches that context or a validator excuses.
 
+use std::ops::ControlFlow;
+
 use firewall_rulebook::alphabet::is_separator;
 use firewall_rulebook::catalog::{BLOCKING_WEIGHT, Side};
 use firewall_rulebook::syntax::Spacing;
-use regex_automata::meta::Regex;
-use regex_automata::{Anchored, Input};
+use regex_automata::Input;
 
 use crate::Span;
-use crate::ids::RuleId;
+use crate::expression::Expression;
 use crate::scan::{Hit, Overworked, Scan};
 use crate::skeleton::{Skeleton, join};
 use crate::triggers::Window;
@@ -26,9 +27,8 @@ pub(crate) struct Confirmation<'a> {
     text: &'a str,
     spacing: Spacing,
     phrases_only: bool,
-    /// Whether the first block of each rule is enough.
+    /// Whether the first block is enough.
     hurried: bool,
-    best: Option<RuleId>,
     /// Where the allowed phrases are, once a match has asked.
     allowed: Option<Vec<Span>>,
 }
@@ -40,7 +40,6 @@ impl<'a> Confirmation<'a> {
             spacing,
             phrases_only,
             hurried,
-            best: None,
             allowed: None,
         }
     }
@@ -52,25 +51,40 @@ impl<'a> Confirmation<'a> {
         windows: &mut [Window],
         hits: &mut Vec<Hit>,
     ) -> Result<(), Overworked> {
-        windows.sort_unstable();
-        let mut spans = Vec::new();
+        let compiled = &*scan.rules.compiled;
+        let signal_of = |window: &Window| compiled.catalog.patterns[window.pattern as usize].signal;
+        let is_weak = |signal: u32| {
+            compiled.catalog.signals[signal as usize].weight(scan.places) < BLOCKING_WEIGHT
+        };
+        // In order of precedence, so that a verdict needs only the first block.
+        windows.sort_unstable_by_key(|window| {
+            (
+                is_weak(signal_of(window)),
+                compiled.rule_of(signal_of(window)),
+                *window,
+            )
+        });
+        let (text, mut spans) = (self.text, Vec::new());
         for windows in windows.chunk_by(|a, b| a.pattern == b.pattern) {
+            let index = windows[0].pattern;
+            let signs = &compiled.catalog.patterns[index as usize].signs;
             spans.clear();
             for window in windows {
                 // A phrase's edges take a byte each.
-                let wider = (window.start as usize).saturating_sub(2)..window.end as usize + 2;
-                join(&mut spans, skeleton.in_text(wider));
-            }
-            let index = windows[0].pattern;
-            let signs = &scan.rules.compiled.catalog.patterns[index as usize].signs;
-            let text = self.text.as_bytes();
-            spans.retain(|span| {
-                signs
+                let span = skeleton
+                    .in_text((window.start as usize).saturating_sub(2)..window.end as usize + 2);
+                if signs
                     .iter()
-                    .all(|any| holds_one_of(any, &text[span.clone()]))
-            });
-            if !spans.is_empty() {
-                self.run_pattern(scan, index, &spans, hits)?;
+                    .all(|any| holds_one_of(any, &text.as_bytes()[span.clone()]))
+                {
+                    join(
+                        &mut spans,
+                        text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end),
+                    );
+                }
+            }
+            if !spans.is_empty() && self.run_pattern(scan, index, &spans, hits)?.is_break() {
+                break;
             }
         }
         Ok(())
@@ -82,17 +96,16 @@ impl<'a> Confirmation<'a> {
         index: u32,
         spans: &[Span],
         hits: &mut Vec<Hit>,
-    ) -> Result<(), Overworked> {
+    ) -> Result<ControlFlow<()>, Overworked> {
         let compiled = &*scan.rules.compiled;
         let pattern = &compiled.catalog.patterns[index as usize];
         let signal = &compiled.catalog.signals[pattern.signal as usize];
         let (rule, is_phrase) = (compiled.rule_of(pattern.signal), pattern.source.is_phrase);
         let weight = signal.weight(scan.places);
         let decisive = self.hurried && weight == BLOCKING_WEIGHT;
-        let outranked = decisive && self.best.is_some_and(|best| best <= rule);
         let unfit = self.phrases_only && !(is_phrase && rule.is_attack());
-        if outranked || unfit || !scan.wants(rule) {
-            return Ok(());
+        if unfit || !scan.wants(rule) {
+            return Ok(ControlFlow::Continue(()));
         }
         let regex = compiled
             .pattern(index, self.spacing)
@@ -100,18 +113,17 @@ impl<'a> Confirmation<'a> {
         for span in spans {
             scan.spend(span.len())?;
             let mut rest = span.clone();
-            while let Some(found) = regex.search(&Input::new(self.text).span(rest.clone())) {
+            while let Some(whole) = regex.find(self.text, rest.clone()) {
                 scan.spend(ATTEMPT_COST)?;
-                let whole = found.range();
                 let shown = if is_phrase {
                     trimmed(self.text, whole.clone())
                 } else {
                     whole.clone()
                 };
                 let mut value = shown.clone();
-                if regex.captures_len() > 1 {
+                if regex.has_value_group() {
                     scan.spend(CAPTURE_COST * whole.len())?;
-                    value = self.value_group(regex, whole.clone()).unwrap_or(value);
+                    value = regex.value_group(self.text, whole.clone()).unwrap_or(value);
                 }
                 let valid = signal
                     .validator
@@ -130,8 +142,7 @@ impl<'a> Confirmation<'a> {
                     span: value.clone(),
                 });
                 if decisive {
-                    self.best = Some(rule);
-                    return Ok(());
+                    return Ok(ControlFlow::Break(()));
                 }
                 // What follows the value, such as a full stop, may begin the next match.
                 rest.start = match whole.end - value.end {
@@ -140,16 +151,7 @@ impl<'a> Confirmation<'a> {
                 };
             }
         }
-        Ok(())
-    }
-
-    fn value_group(&self, regex: &Regex, whole: Span) -> Option<Span> {
-        let mut slots = [None; 4];
-        regex.search_slots(
-            &Input::new(self.text).span(whole).anchored(Anchored::Yes),
-            &mut slots,
-        )?;
-        Some(slots[2]?.get()..slots[3]?.get())
+        Ok(ControlFlow::Continue(()))
     }
 
     /// After a dropped match: its second word, where a better one may begin.
@@ -189,7 +191,7 @@ impl<'a> Confirmation<'a> {
     }
 
     /// A pattern may take in a word such as "Please" before the allowed phrase that it matches.
-    fn is_excused(&mut self, scan: &Scan, regex: &Regex, span: &Span) -> bool {
+    fn is_excused(&mut self, scan: &Scan, regex: &Expression, span: &Span) -> bool {
         self.allowed_phrase(scan, span)
             .is_some_and(|(phrase, words)| {
                 phrase.start <= words.start

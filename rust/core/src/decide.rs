@@ -20,6 +20,14 @@ pub struct Match {
     pub span: Span,
 }
 
+/// The match that names the verdict: by precedence, but a strong signal before any sum.
+pub(crate) fn foremost(mut hits: Vec<Hit>) -> Option<Match> {
+    if hits.iter().any(|hit| hit.weight == BLOCKING_WEIGHT) {
+        hits.retain(|hit| hit.weight == BLOCKING_WEIGHT);
+    }
+    decide(hits).into_iter().min_by_key(|found| found.rule)
+}
+
 /// The matches in order of position. Those of one rule that overlap become one.
 pub(crate) fn decide(mut hits: Vec<Hit>) -> Vec<Match> {
     hits.sort_by_key(|hit| hit.span.start);

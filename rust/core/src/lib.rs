@@ -7,6 +7,7 @@ mod decide;
 mod decode;
 mod detect;
 mod engine;
+mod expression;
 mod ids;
 mod masking;
 mod reply;

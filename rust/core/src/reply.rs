@@ -9,7 +9,7 @@ mod stream;
 
 use firewall_rulebook::catalog::Place;
 
-use crate::decide::{Match, decide};
+use crate::decide::{Match, decide, foremost};
 use crate::ids::RuleId;
 use crate::rules::RuleSet;
 use crate::scan::{Goal, Hit, Observer, Scan};
@@ -47,21 +47,29 @@ impl<'a> Reply<'a> {
 
     /// The match that blocks the text, by precedence.
     pub fn verdict(&self, text: &str) -> Option<Match> {
-        let matches = self.find(text, Goal::Verdict);
-        matches.into_iter().min_by_key(|found| found.rule)
+        foremost(self.hits(text, Goal::Verdict))
     }
 
     /// Every match that blocks the text, in order of position.
     pub fn matches(&self, text: &str) -> Vec<Match> {
-        self.find(text, Goal::Everything)
+        decide(self.hits(text, Goal::Everything))
     }
 
-    fn find(&self, text: &str, goal: Goal) -> Vec<Match> {
+    /// The first match of a text that [`Self::verdict`] blocks.
+    fn first(&self, text: &str) -> Option<Match> {
+        let verdict = self.verdict(text)?;
+        let mut matches = self.matches(text).into_iter();
+        matches
+            .find(|found| found.rule != RuleId::OVERFLOW)
+            .or(Some(verdict))
+    }
+
+    fn hits(&self, text: &str, goal: Goal) -> Vec<Hit> {
         let (mut hits, _) = self.scan(text, goal);
         if let Some(hosts) = self.linked_hosts() {
             hits.extend(links::survey(text, hosts).hits);
         }
-        decide(hits)
+        hits
     }
 
     /// The hits but for links, and where the last stretch ends that had to be decoded.

@@ -10,7 +10,7 @@ use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
 
 use crate::compiled::{Compiled, built_in_catalog};
-use crate::decide::{Match, decide};
+use crate::decide::{Match, decide, foremost};
 use crate::engine::{Engine, EngineInfo};
 use crate::ids::RuleId;
 use crate::reply::Prefixes;
@@ -181,7 +181,7 @@ impl RuleSet {
         if hits.is_empty() {
             return None;
         }
-        decide(hits).into_iter().min_by_key(|found| found.rule)
+        foremost(hits)
     }
 
     /// The first credential in the text.

@@ -8,6 +8,7 @@ mod compile;
 pub mod cues;
 pub mod fold;
 mod format;
+mod lead_bytes;
 mod lookalikes;
 pub mod pairs;
 mod rarity;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::alphabet::RESPELLED;
 use crate::fold::fold;
+use crate::lead_bytes;
 
 const WORD_CHAR: &str = r"[0-9A-Za-z\x{c0}-\x{1fff}\x{3000}-\x{ffff}]";
 /// The separators that do not end a clause.
@@ -40,7 +41,7 @@ pub enum Spacing {
 impl Source {
     /// The expression for whole matches: for a phrase, not from or to the inside of a word.
     pub fn hir(&self, spacing: Spacing) -> Result<Hir, String> {
-        let body = self.body(spacing)?;
+        let body = lead_bytes::shrink(self.body(spacing)?);
         if !self.is_phrase || spacing == Spacing::Glued {
             return Ok(body);
         }

@@ -63,7 +63,7 @@ impl Stream {
 
     /// Ends the reply, and returns the span that was held back, or the first match.
     pub fn close(&mut self, reply: &Reply) -> Result<Span, Match> {
-        match reply.find(&self.text, Goal::Verdict).into_iter().next() {
+        match reply.first(&self.text) {
             Some(first) => Err(first),
             None => Ok(std::mem::replace(&mut self.cleared, self.text.len())..self.text.len()),
         }
@@ -87,10 +87,7 @@ impl Stream {
             !self.tracker.read(prompt, folded, &self.skeleton).is_empty()
         });
         if found || leaked {
-            let first = reply
-                .find(&self.text[..last], Goal::Verdict)
-                .into_iter()
-                .next();
+            let first = reply.first(&self.text[..last]);
             if let Some(first) = first.filter(|first| first.span.start < cut) {
                 return Err(first);
             }

@@ -68,13 +68,14 @@ pub fn scanning(text: &str) {
             assert!(rules.excerpt(text, found).chars().count() <= 100);
         }
         // Finding everything is more work, and has a budget of its own.
-        let rules = [
-            verdict.map(|found| found.rule),
-            matches.iter().map(|found| found.rule).min(),
-        ];
+        let found: Vec<RuleId> = matches.iter().map(|found| found.rule).collect();
+        let agree = match verdict {
+            Some(verdict) => verdict.rule == RuleId::OVERFLOW || found.contains(&verdict.rule),
+            None => found.is_empty(),
+        };
         assert!(
-            rules[0] == rules[1] || rules.contains(&Some(RuleId::OVERFLOW)),
-            "{rules:?} for {text:?}"
+            agree || found == [RuleId::OVERFLOW],
+            "{found:?} for {text:?}"
         );
     }
     let sensitive = rules.sensitive_spans(text, &[RuleId::SECRET, RuleId::PERSONAL]);
