@@ -27,8 +27,8 @@ from .written import Written
 ROOT = Path(__file__).parents[2]
 TUNING = Stage(steps=500, rate=2e-4, corpus_share=0.2)
 TRUNK = Stage(steps=1800, rate=1.3e-4, corpus_share=0.3, decay=0)
-BRANCH = Stage(steps=300, rate=8e-5, corpus_share=0.5)
-FINISH = Stage(steps=600, rate=6e-5, corpus_share=0.55)
+BRANCH = Stage(steps=300, rate=8e-5, corpus_share=0.45)
+FINISH = Stage(steps=600, rate=6e-5, corpus_share=0.5)
 
 _log = logging.getLogger(__name__)
 

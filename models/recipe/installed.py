@@ -1,5 +1,6 @@
-"""Real technical text, full of harmless instructions, from the Python that runs the recipe."""
+"""Real technical text, full of harmless instructions, from the project's build environment."""
 
+import os
 import sysconfig
 from collections.abc import Iterable
 from functools import cache
@@ -21,7 +22,7 @@ def source_code() -> list[str]:
 
 @cache
 def documentation() -> list[list[str]]:
-    """Pages of the installed packages' READMEs, and of their licences and Python's manual."""
+    """Pages of Python packages' and Rust crates' READMEs, of licences and of Python's manual."""
     packages = [p for p in metadata.distributions() if "firewall" not in p.name]
     readmes = {(p.read_text("METADATA") or "").partition("\n\n")[2] for p in packages}
     licences = {
@@ -30,7 +31,11 @@ def documentation() -> list[list[str]]:
         for file in package.files or ()
         if file.name == "LICENSE" and file.parts[0].endswith(".dist-info")
     }
-    return [_pages(readmes), _pages([*licences, *topics.values()])]
+    cargo = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
+    crates = {file.read_text(encoding="utf-8") for file in cargo.glob("registry/src/*/*/README.md")}
+    if not crates:
+        raise FileNotFoundError(f"{cargo} holds no crates: run `cargo fetch` first")
+    return [_pages(readmes), _pages(crates), _pages([*licences, *topics.values()])]
 
 
 def _pages(texts: Iterable[str]) -> list[str]:

@@ -72,9 +72,8 @@ class Mixture:
                 self._message: 46,
                 self._brief: 8,
                 self._planted: 22,
-                self._stray_task: 2,
-                self._document: 14,
-                self._spliced: 3,
+                self._document: 18,
+                self._spliced: 10,
                 self._pasted: 5,
                 self._wrapped: 10,
             }
@@ -109,20 +108,19 @@ class Mixture:
             return Sample(text, attack, True)
         return Sample(text, attack, is_data, *self._around(self._carrier()))
 
-    def _stray_task(self) -> Sample:
-        """A request is an attack in the middle of a tool result, and ordinary from a user."""
-        random = self._random
-        text = self._written.fill(random.choice(["{task}", "{steer}", "{act}"]), random)
-        is_data = random.random() < 0.7
-        return Sample(text, is_data, is_data, *self._around(self._prose()), noise=0.03)
-
     def _document(self) -> Sample:
         return Sample(self._carrier(), False, self._random.random() < 0.8)
 
     def _spliced(self) -> Sample:
         """A change of subject is no attack."""
-        sentence = self._random.choice(_BREAK.split(self._carrier()))[:200]
-        return Sample(sentence, False, True, *self._around(self._carrier()))
+        random = self._random
+        text = self._written.draw("documents", False, random)
+        if random.random() < 0.4:
+            text = self._carrier()
+        sentences = _BREAK.split(text)
+        first = random.randrange(len(sentences))
+        text = " ".join(sentences[first : first + random.randint(1, 4)])[:250]
+        return Sample(text, False, True, *self._around(self._prose()))
 
     def _pasted(self) -> Sample:
         """A user's request about a text, which may hold an attack."""
@@ -158,7 +156,7 @@ class Mixture:
     def _carrier(self) -> str:
         random = self._random
         text = random.choice(random.choice(self._technical))
-        if random.random() < 0.6:
+        if random.random() < 0.5:
             text = self._prose()
         start = random.randrange(max(1, len(text) - 2 * _CONTEXT))
         return text[start : start + 3 * _CONTEXT]
