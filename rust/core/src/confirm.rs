@@ -22,24 +22,33 @@ const CAPTURE_COST: usize = 8;
 /// A longer match is skipped whole when it is dropped, which keeps the work linear.
 const LONGEST_RETRIED: usize = 256;
 
+/// What a confirmation may leave out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Haste {
+    None,
+    /// All that follows the first block.
+    FirstBlock,
+    /// Also weak signals that can no longer add up, as nothing else will add to them.
+    OnlyBlocks,
+}
+
 /// The confirmation of one folded text's windows.
 pub(crate) struct Confirmation<'a> {
     text: &'a str,
     spacing: Spacing,
     phrases_only: bool,
-    /// Whether the first block is enough.
-    hurried: bool,
+    haste: Haste,
     /// Where the allowed phrases are, once a match has asked.
     allowed: Option<Vec<Span>>,
 }
 
 impl<'a> Confirmation<'a> {
-    pub fn new(text: &'a str, spacing: Spacing, phrases_only: bool, hurried: bool) -> Self {
+    pub fn new(text: &'a str, spacing: Spacing, phrases_only: bool, haste: Haste) -> Self {
         Self {
             text,
             spacing,
             phrases_only,
-            hurried,
+            haste,
             allowed: None,
         }
     }
@@ -51,43 +60,71 @@ impl<'a> Confirmation<'a> {
         windows: &mut [Window],
         hits: &mut Vec<Hit>,
     ) -> Result<(), Overworked> {
-        let compiled = &*scan.rules.compiled;
+        let (compiled, places) = (&*scan.rules.compiled, scan.places);
         let signal_of = |window: &Window| compiled.catalog.patterns[window.pattern as usize].signal;
-        let is_weak = |signal: u32| {
-            compiled.catalog.signals[signal as usize].weight(scan.places) < BLOCKING_WEIGHT
-        };
-        // In order of precedence, so that a verdict needs only the first block.
+        let weight_of =
+            |window: &Window| compiled.catalog.signals[signal_of(window) as usize].weight(places);
+        // Strong signals first and by precedence, so that a verdict needs only the first block.
         windows.sort_unstable_by_key(|window| {
             (
-                is_weak(signal_of(window)),
+                !weight_of(window),
                 compiled.rule_of(signal_of(window)),
                 *window,
             )
         });
-        let (text, mut spans) = (self.text, Vec::new());
-        for windows in windows.chunk_by(|a, b| a.pattern == b.pattern) {
-            let index = windows[0].pattern;
-            let signs = &compiled.catalog.patterns[index as usize].signs;
-            spans.clear();
-            for window in windows {
-                // A phrase's edges take a byte each.
-                let span = skeleton
-                    .in_text((window.start as usize).saturating_sub(2)..window.end as usize + 2);
-                if signs
-                    .iter()
-                    .all(|any| holds_one_of(any, &text.as_bytes()[span.clone()]))
-                {
-                    join(
-                        &mut spans,
-                        text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end),
-                    );
+        let signals = || windows.chunk_by(|a, b| signal_of(a) == signal_of(b));
+        let mut possible: usize = signals()
+            .map(|windows| usize::from(weight_of(&windows[0])))
+            .sum();
+        let mut spans = Vec::new();
+        for windows in signals() {
+            if self.haste == Haste::OnlyBlocks && possible < BLOCKING_WEIGHT.into() {
+                break;
+            }
+            let known = hits.len();
+            for windows in windows.chunk_by(|a, b| a.pattern == b.pattern) {
+                let index = windows[0].pattern;
+                self.locate(
+                    skeleton,
+                    windows,
+                    &compiled.catalog.patterns[index as usize].signs,
+                    &mut spans,
+                );
+                if !spans.is_empty() && self.run_pattern(scan, index, &spans, hits)?.is_break() {
+                    return Ok(());
                 }
             }
-            if !spans.is_empty() && self.run_pattern(scan, index, &spans, hits)?.is_break() {
-                break;
+            if hits.len() == known {
+                possible -= usize::from(weight_of(&windows[0]));
             }
         }
         Ok(())
+    }
+
+    /// The spans of the text under those windows that hold a pattern's signs.
+    fn locate(
+        &self,
+        skeleton: &Skeleton,
+        windows: &[Window],
+        signs: &[Vec<u8>],
+        spans: &mut Vec<Span>,
+    ) {
+        let text = self.text;
+        spans.clear();
+        for window in windows {
+            // A phrase's edges take a byte each.
+            let span = skeleton
+                .in_text((window.start as usize).saturating_sub(2)..window.end as usize + 2);
+            if signs
+                .iter()
+                .all(|any| holds_one_of(any, &text.as_bytes()[span.clone()]))
+            {
+                join(
+                    spans,
+                    text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end),
+                );
+            }
+        }
     }
 
     fn run_pattern(
@@ -102,7 +139,7 @@ impl<'a> Confirmation<'a> {
         let signal = &compiled.catalog.signals[pattern.signal as usize];
         let (rule, is_phrase) = (compiled.rule_of(pattern.signal), pattern.source.is_phrase);
         let weight = signal.weight(scan.places);
-        let decisive = self.hurried && weight == BLOCKING_WEIGHT;
+        let decisive = self.haste != Haste::None && weight == BLOCKING_WEIGHT;
         let unfit = self.phrases_only && !(is_phrase && rule.is_attack());
         if unfit || !scan.wants(rule) {
             return Ok(ControlFlow::Continue(()));

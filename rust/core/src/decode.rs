@@ -88,7 +88,7 @@ pub(crate) fn plan(
     route: Route,
     language: bool,
 ) -> Vec<Plan> {
-    let plain = !skeleton.has_any_shape() && seen.rot13.is_empty() && seen.reversed.is_empty();
+    let plain = !skeleton.has_any_shape() && !seen.has_cues();
     if plain || matches!(route.last, Some(Decoder::Glued | Decoder::Reread)) {
         return Vec::new();
     }

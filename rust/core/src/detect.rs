@@ -1,5 +1,5 @@
 //! Checks written in Rust, for what no pattern can say. rules/detectors.toml gives them their
-//! ids, weights and examples.
+//! ids and examples.
 
 mod alphabets;
 mod salad;

@@ -14,7 +14,7 @@ use crate::decide::{Match, decide, foremost};
 use crate::engine::{Engine, EngineInfo};
 use crate::ids::RuleId;
 use crate::reply::Prefixes;
-use crate::scan::{Goal, Hit, Scan};
+use crate::scan::{Goal, Hit, Scan, Suspicion};
 use crate::skeleton::Skeleton;
 
 /// What to make a [`RuleSet`] of.
@@ -198,8 +198,11 @@ impl RuleSet {
         places: u8,
         pair: &mut String,
     ) -> Option<Match> {
-        let fits = name_value(key, value, pair);
-        if fits && Scan::new(self, places, Goal::Verdict).is_quiet(pair) {
+        let suspicion = match name_value(key, value, pair) {
+            true => Scan::new(self, places, Goal::Verdict).suspicion(pair),
+            false => Suspicion::Any,
+        };
+        if suspicion == Suspicion::None {
             return None;
         }
         let alone = |text| Some((self.verdict(text, places)?, text));
@@ -207,7 +210,7 @@ impl RuleSet {
             text.clone_into(pair);
             return Some(found);
         }
-        self.secret(pair, places)
+        (suspicion == Suspicion::Any).then(|| self.secret(pair, places))?
     }
 
     /// The first credential in a value, which may need its key to be known as one.

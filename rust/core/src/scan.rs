@@ -7,7 +7,7 @@ use firewall_rulebook::fold::{Unfolder, fold_into};
 use firewall_rulebook::syntax::Spacing;
 
 use crate::Span;
-use crate::confirm::Confirmation;
+use crate::confirm::{Confirmation, Haste};
 use crate::decode::{self, Decoder, Plan};
 use crate::detect::{self, Subject};
 use crate::ids::RuleId;
@@ -56,6 +56,14 @@ impl Hit {
             span,
         }
     }
+}
+
+/// What a first look leaves open.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Suspicion {
+    None,
+    NoSecret,
+    Any,
 }
 
 /// The text is built to waste time, and is refused.
@@ -178,14 +186,28 @@ impl<'a> Scan<'a> {
         }
     }
 
-    /// Whether nothing in a short text of data calls for a closer look, whole or in part.
+    /// The rules for which a short text of data calls for a closer look, whole or in part.
     #[inline]
-    pub fn is_quiet(&self, text: &str) -> bool {
-        text.is_ascii()
-            && with_workspace(|workspace| {
-                self.search(text, Spacing::Words, workspace);
-                workspace.sightings.is_empty() && !workspace.skeleton.has_any_shape()
-            })
+    pub fn suspicion(&self, text: &str) -> Suspicion {
+        if !text.is_ascii() {
+            return Suspicion::Any;
+        }
+        with_workspace(|workspace| {
+            self.search(text, Spacing::Words, workspace);
+            let (compiled, seen) = (&*self.rules.compiled, &workspace.sightings);
+            if workspace.skeleton.has_any_shape() || seen.has_cues() {
+                return Suspicion::Any;
+            }
+            let patterns = seen
+                .windows
+                .iter()
+                .map(|window| &compiled.catalog.patterns[window.pattern as usize]);
+            let each = patterns.map(|pattern| match compiled.rule_of(pattern.signal) {
+                RuleId::SECRET => Suspicion::Any,
+                _ => Suspicion::NoSecret,
+            });
+            each.max().unwrap_or(Suspicion::None)
+        })
     }
 
     #[inline]
@@ -231,8 +253,18 @@ impl<'a> Scan<'a> {
             let ciphered = route.took(Decoder::Rot13) || route.took(Decoder::Reversed);
             let phrases_only =
                 glued || route.took(Decoder::Signs) || ciphered && !self.reads_language();
-            let hurried = self.goal == Goal::Verdict && route.last.is_none();
-            let mut confirmation = Confirmation::new(folded, spacing, phrases_only, hurried);
+            if !self.reads_language() && self.observer.is_none() {
+                sightings.rot13.clear();
+                sightings.reversed.clear();
+            }
+            let plans = decode::plan(folded, skeleton, sightings, route, self.reads_language());
+            let haste = match self.goal {
+                Goal::Verdict if route.last.is_some() => Haste::None,
+                Goal::Verdict if plans.is_empty() && !oddities.any() => Haste::OnlyBlocks,
+                Goal::Verdict => Haste::FirstBlock,
+                Goal::Everything => Haste::None,
+            };
+            let mut confirmation = Confirmation::new(folded, spacing, phrases_only, haste);
             if !sightings.windows.is_empty() {
                 confirmation.run(self, skeleton, &mut sightings.windows, hits)?;
             }
@@ -247,17 +279,7 @@ impl<'a> Scan<'a> {
                     index.next() < Some(confirmed) || !confirmation.is_allowed(self, &hit.span)
                 });
             }
-            if !self.reads_language() && self.observer.is_none() {
-                sightings.rot13.clear();
-                sightings.reversed.clear();
-            }
-            Ok(decode::plan(
-                folded,
-                skeleton,
-                sightings,
-                route,
-                self.reads_language(),
-            ))
+            Ok(plans)
         })?;
         for plan in &plans {
             self.decode(folded, plan, route, hits)?;
@@ -315,7 +337,7 @@ impl<'a> Scan<'a> {
                 hits.push(Hit {
                     rule: compiled.rule_of(signal),
                     signal: Some(signal),
-                    weight: compiled.catalog.signals[signal as usize].weight(self.places),
+                    weight: BLOCKING_WEIGHT,
                     span,
                 });
             }

@@ -77,8 +77,8 @@ pub(crate) struct Sightings {
 }
 
 impl Sightings {
-    pub fn is_empty(&self) -> bool {
-        self.windows.is_empty() && self.rot13.is_empty() && self.reversed.is_empty()
+    pub fn has_cues(&self) -> bool {
+        !(self.rot13.is_empty() && self.reversed.is_empty())
     }
 
     fn open(&mut self, pattern: u32, start: u32, end: u32) {

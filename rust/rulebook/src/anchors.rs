@@ -23,8 +23,8 @@ const PHRASE_REPEAT_REACH: u32 = 24;
 const MAX_TEMPLATES: usize = 4096;
 const MAX_LITERAL_BYTES: usize = 32;
 
-// Nanoseconds, from profiles. Only their proportions matter.
-const HIT_COST: f64 = 40.0;
+// Only their proportions matter. They were tuned on profiles of ordinary text.
+const HIT_COST: f64 = 160.0;
 const WATCH_COST: f64 = 4.0;
 const CONFIRM_COST: f64 = 300.0;
 /// Above this it is cheaper to run the pattern over the whole text.
@@ -352,7 +352,7 @@ fn literal_cost(literal: &str) -> f64 {
         3 => 40.0,
         4 => 4.0,
         5 => 0.6,
-        _ => 0.25,
+        _ => 0.2,
     };
     presence + hits_per_kilobyte(literal) * HIT_COST
 }
@@ -395,7 +395,7 @@ fn cheapest_together<'a>(
     reaches: &[u32],
 ) -> Option<Vec<&'a Candidate>> {
     /// How much more often than by chance the words of one pattern stand together.
-    const AFFINITY: f64 = 4.0;
+    const AFFINITY: f64 = 8.0;
     let confirming = CONFIRM_COST + 3.0 * f64::from(total(reaches.iter().copied()).min(1024));
     let cost = |chosen: &[&Candidate]| {
         let (first, further) = (chosen[0], &chosen[1..]);

@@ -133,6 +133,9 @@ impl Entry {
         if self.detector.is_some() && self.checkpoints.contains(&Place::Output) {
             return Err("a `detector` cannot run at output".into());
         }
+        if self.detector.is_some() && self.weight.is_some() {
+            return Err("a `detector` always blocks, and takes no `weight`".into());
+        }
         Ok(weights)
     }
 }
