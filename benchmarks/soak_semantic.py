@@ -5,6 +5,7 @@ It fails if a verdict differs from a single thread's, a scan fails, or memory gr
 
 import argparse
 import asyncio
+import ctypes
 import gc
 import os
 import random
@@ -75,6 +76,9 @@ async def soak(rounds: int, workers: int = 4) -> Report:
 
 def _resident_megabytes() -> float:
     gc.collect()
+    # glibc keeps tens of freed megabytes for reuse, and that amount wanders enough to hide a leak.
+    if release_free_pages := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        release_free_pages(0)
     pages = int(Path("/proc/self/statm").read_text().split()[1])
     return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
 

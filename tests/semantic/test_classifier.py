@@ -103,6 +103,14 @@ def test_a_model_that_some_text_would_break_does_not_load(keyword_model, fault):
     assert not llm_guard.is_ready()
 
 
+@pytest.mark.parametrize(
+    "setting", [{"window": 0}, {"window": "16"}, {"overlap": 28}, {"overlap": -1}], ids=str
+)
+def test_a_bad_window_setting_is_named(keyword_model, setting):
+    llm_guard.warmup(enabled=True, model_path=keyword_model(**setting), device="cpu")
+    assert f'"{next(iter(setting))}" in ' in llm_guard.status()["last_error"]
+
+
 def test_a_model_that_misses_a_plain_attack_draws_a_warning(keyword_model, caplog):
     llm_guard.warmup(enabled=True, model_path=keyword_model(), device="cpu")
     assert "no higher than ordinary text" in caplog.text

@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -281,6 +282,28 @@ class TestThroughFirewall:
         firewall = build(disabled_rules=["LG_INPUT"])
         assert firewall.check("a pineapple")
         assert firewall.check_data("a pineapple").rule_id == "LG_DATA"
+
+    async def test_the_async_twins_and_scan_many_agree(self, build):
+        firewall = build()
+        assert (await firewall.acheck("a pineapple")).reason == "LG_INPUT"
+        assert (await firewall.acheck_data({"note": "a pineapple"})).rule_id == "LG_DATA"
+        assert (await firewall.acheck_output("Write to kim@acme.io.")).rule_id == "LG_OUTPUT"
+        assert await firewall.acheck_data({"note": "a mango"}) is CLEAN
+        results = firewall._layers.scan_many(["a mango", "a pineapple"], "data")
+        assert [result.rule_id for result in results] == [None, "LG_DATA"]
+
+    @pytest.mark.parametrize("workers", [1, 3])
+    def test_eight_threads_get_the_verdicts_of_one(self, keyword_model, workers):
+        options = {"model_path": keyword_model(), "workers": workers, "device": "cpu"}
+        firewall = Firewall(semantic=options, fail_closed=True, audit_log=False)
+        texts = [
+            " ".join(f"a{number}" for number in range(length)) + ending
+            for length in (1, 40, 900)
+            for ending in (" mango", " pineapple")
+        ]
+        with ThreadPoolExecutor(8) as pool:
+            results = pool.map(firewall.check_data, texts * 40, timeout=60)
+            assert [result.rule_id for result in results] == [None, "LG_DATA"] * 120
 
     def test_instances_share_a_loaded_model(self, build):
         first, second = build(), build()

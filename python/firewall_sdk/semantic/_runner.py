@@ -66,7 +66,9 @@ class Runner:
         room = self._fixed_width or min(positions - _RESERVED_POSITIONS, _MOST_POSITIONS)
         self._frame = len(self.tokenizer.prefix) + len(self.tokenizer.suffix)
         self.window_size: int = config.get("window", room - self._frame)
+        _check_count("window", self.window_size, range(1, positions + 1), files)
         self._overlap: int = config.get("overlap", min(self.window_size // 4, _MOST_OVERLAP))
+        _check_count("overlap", self._overlap, range(self.window_size), files)
 
     def cut(self, ids: Sequence[int], token_type: int = 0) -> list[Window]:
         return [Window(part, token_type) for part in windows(ids, self.window_size, self._overlap)]
@@ -82,9 +84,20 @@ class Runner:
             mask[row, : len(framed)] = 1
             types[row] = window.token_type
         arrays = dict(zip(_INPUTS, (ids, mask, types), strict=True))
-        feed = {name: arrays[name].astype(dtype) for name, dtype in self._dtypes.items()}
+        feed: dict[str, object] = {
+            name: arrays[name].astype(dtype) for name, dtype in self._dtypes.items()
+        }
         with _webgpu_turn if self.device == "webgpu" else nullcontext():
             values = np.asarray(self._session.run([output], feed)[0], dtype=np.float32)
         if not np.isfinite(values).all():
             raise FloatingPointError(f"the model's {output} are not finite")
         return values
+
+
+def _check_count(name: str, value: object, allowed: range, files: ModelFiles) -> None:
+    """A bad count would otherwise show only on a long text, as a failed scan."""
+    if type(value) is not int or value not in allowed:
+        raise ValueError(
+            f'"{name}" in {files.config} must be a whole number from {allowed.start} to '
+            f"{allowed.stop - 1}, not {value!r}"
+        )
