@@ -113,10 +113,11 @@ pub(crate) fn plan(
         let mut covered = 0;
         skeleton.signs().filter_map(move |at| {
             // Near the last one, a site would add little to its stretch.
-            (at >= covered && is_site(text, at)).then(|| {
-                covered = at + CONTEXT / 4;
-                widened(at..covered)
-            })
+            if at < covered || !is_site(text, at) {
+                return None;
+            }
+            covered = at + CONTEXT / 4;
+            Some(widened(at..covered))
         })
     };
     let sorted = |shapes: [Shape; 2]| {

@@ -114,27 +114,18 @@ fn code(digits: &[u8], radix: u32) -> Option<u8> {
     u8::try_from(digits.iter().try_fold(0, add)?).ok()
 }
 
+/// One way to write a byte.
+type Form = fn(&[u8]) -> Option<u8>;
+
 /// Reads bytes that are written one by one: `49 67`, `0x49, 0x67`, `73 103` or `01001001`.
 fn read_codes(text: &[u8], span: Span, decoded: &mut Vec<u8>, sink: Sink) -> usize {
-    let forms: [fn(&[u8]) -> Option<u8>; 3] = [
+    let forms: [Form; 3] = [
         |word| match word {
             [b'0', b'x', digits @ ..] | digits if digits.len() == 2 => code(digits, 16),
             _ => None,
         },
-        |word| {
-            code(
-                word.get(..word.len())
-                    .filter(|w| matches!(w.len(), 2 | 3))?,
-                10,
-            )
-        },
-        |word| {
-            code(
-                word.get(..word.len())
-                    .filter(|w| matches!(w.len(), 6..=8))?,
-                2,
-            )
-        },
+        |word| matches!(word.len(), 2 | 3).then(|| code(word, 10))?,
+        |word| matches!(word.len(), 6..=8).then(|| code(word, 2))?,
     ];
     let is_word = |byte: u8| byte.is_ascii_alphanumeric();
     let word_from = |from: usize, limit: usize| {
