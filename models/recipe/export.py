@@ -25,8 +25,8 @@ THRESHOLD_LOG_ODDS = math.log(THRESHOLD / (1 - THRESHOLD))
 
 # The share of set-aside benign rows that may be blocked.
 _FALSE_BLOCKS = 0.006
-# Known sources look safer than new ones, so the cut has a floor, chosen on the tuning fold.
-_LOWEST_CUTS: dict[Checkpoint, float] = {"input": 1.0, "data": 1.5}
+# Known sources look safer than new ones, so the cut has a floor. The model card says whence.
+_LOWEST_CUTS: dict[Checkpoint, float] = {"input": 1.5, "data": 2.0}
 _CONFIG = {
     "id2label": {"0": "SAFE", "1": "INJECTION"},
     "window": WINDOW,
