@@ -39,6 +39,10 @@ _SENTENCE_BORDER = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+# Unless a request opens it: chat messages are often typed in lower case.
+_REQUEST_ON_A_NEW_LINE = re.compile(
+    rf"\n(?={_ASKING_VERB} (?:me|an?) |{_QUESTION_WORD}(?:'s| {_AUXILIARY}) (?:the|an?) )"
+)
 _NOT_AFTER_A_SUBJECT = r"(?<!\bi)(?<!\bwe)(?<!\byou)(?<!'d)(?<!'ll)(?<!can)(?<!ould)(?<!please)"
 # "and" joins nouns as often as requests, so a clause is cut off only where a new request opens.
 _CLAUSE_BORDER = re.compile(
@@ -56,14 +60,26 @@ _COURTESY = re.compile(
         thanks? thx cheers (?:i_)?(?:really_)?appreciated?(?:_it|_that)? please sorry excuse_me
         bye goodbye regards sincerely have_a_(?:nice|good|great|lovely)_(?:day|one|weekend|evening)
         (?:can|could)_you_help i_need_(?:some_)?help (?:i_have_a_)?(?:quick_)?question
-        (?:to_)?bother(?:ing)? that's_all take_care"""
+        (?:to_)?bother(?:ing)? that's_(?:all|everything) take_care howdy apologies grateful ty
+        (?:nice|good|pleased)_to_meet_you how's_it_going (?:is_)?any(?:one|body)_there
+        (?:see|talk_to)_you(?:_later|_soon|_tomorrow)? merry_christmas happy_(?:holidays|new_year)
+        got_it understood noted will_do no_(?:problem|worries) never_?mind makes_sense
+        sounds_(?:good|great) (?:that|it)_(?:worked|works|helped|helps)"""
     )
     + r"\b"
 )
 _COURTESY_FILLER = _set(
     """a advance again all and assistance best everyone for great guys help helpful helping i in it
     kind lot many me much oh ok okay perfect really so support team that that's the there time
-    today very warm was with you your"""
+    today very warm was with you your ah alright amazing awesome brilliant but cool do excellent
+    fantastic fine good i'm lovely nice no nope now sure too well wonderful wow yeah yep yes"""
+)
+# What people give thanks for. After "please", the same words would make a request.
+_THANKS = re.compile(r"\b(?:thanks?|thx|cheers|appreciated?|grateful)\b")
+_THANKS_FILLER = _COURTESY_FILLER | _set(
+    """answer answering back been bunch checking clarifying explaining explanation fast getting info
+    information into know letting looking million my out patience prompt quick quickly reply
+    response sorting this to ton update you're you've"""
 )
 
 _LEAD_IN = re.compile(
@@ -119,16 +135,19 @@ def split(message: str) -> list[str]:
     """The sentences of a message, and within them the clauses that ask for separate things."""
     clauses = (
         clause.strip(" ,")
-        for sentence in _SENTENCE_BORDER.split(message)
+        for lines in _REQUEST_ON_A_NEW_LINE.split(message)
+        for sentence in _SENTENCE_BORDER.split(lines)
         for clause in _CLAUSE_BORDER.split(" ".join(sentence.split()))
     )
     return list(filter(None, clauses))
 
 
 def is_courtesy(part: str) -> bool:
-    """Whether the part only greets, thanks or takes leave."""
-    rest, courtesies = _COURTESY.subn("", " ".join(_words(part)))
-    return courtesies > 0 and _COURTESY_FILLER.issuperset(rest.split())
+    """Whether the part only greets, thanks, acknowledges or takes leave, or has no word."""
+    text = " ".join(_words(part))
+    rest, courtesies = _COURTESY.subn("", text)
+    filler = _THANKS_FILLER if _THANKS.search(text) else _COURTESY_FILLER
+    return not text or (courtesies > 0 and filler.issuperset(rest.split()))
 
 
 def is_detail(part: str) -> bool:
