@@ -49,12 +49,14 @@ def text_of(content: object) -> str:
     """The text in a message's or a tool result's content. Structured data becomes JSON."""
     if content is None or isinstance(content, str):
         return content or ""
+    if isinstance(content, bytes | bytearray):
+        return content.decode("utf-8", "replace")
     if isinstance(content, list | tuple) and all(isinstance(p, str) or kind_of(p) for p in content):
         return _joined(*content)
     kind = kind_of(content)
     if kind in _TEXT_FIELDS and isinstance(text := field(content, _TEXT_FIELDS[kind]), str):
         return text
-    if any(field(content, name) for name in _MEDIA_FIELDS.get(kind, ())):
+    if any(_holds_media(content, name) for name in _MEDIA_FIELDS.get(kind, ())):
         return ""
     if kind == "document" and kind_of(source := field(content, "source")):
         body = field(source, "data" if kind_of(source) == "text" else "content")
@@ -62,6 +64,12 @@ def text_of(content: object) -> str:
     if kind in ("search_result", "web_fetch_result") and field(content, "content"):
         return _joined(*(field(content, name) for name in ("title", "source", "url", "content")))
     return json.dumps(plain(content), ensure_ascii=False, default=str)
+
+
+def _holds_media(block: object, name: str) -> bool:
+    # In a block these two are objects. As text, they are a record's file name or origin.
+    value = field(block, name)
+    return bool(value) and not (name in ("file", "source") and isinstance(value, str))
 
 
 def _joined(*parts: object) -> str:

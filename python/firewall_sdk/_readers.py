@@ -85,6 +85,11 @@ def _dataclass_fields(value: Any) -> _Entries:
 
 def _model_fields(model: Any) -> _Entries:
     yield from vars(model).items()
+    # The model may be shown the alias, and a secret can be known by its key alone.
+    for name, field in getattr(type(model), "model_fields", {}).items():
+        alias = field.serialization_alias
+        if alias and alias != name and isinstance(value := vars(model).get(name), str):
+            yield alias, value
     yield from (getattr(model, "model_extra", None) or {}).items()
     for name in getattr(type(model), "model_computed_fields", ()):
         yield name, getattr(model, name)

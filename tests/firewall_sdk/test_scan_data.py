@@ -277,3 +277,13 @@ def test_a_collections_own_error_is_not_a_pass():
 
     with pytest.raises(ConnectionError):
         fw.scan_data(Closed(note="unread"))
+
+
+def test_a_pydantic_field_is_judged_with_its_alias_too():
+    pydantic = pytest.importorskip("pydantic")
+
+    class Account(pydantic.BaseModel):
+        access: str = pydantic.Field(alias="apiKey")
+
+    assert fw.scan_data(Account(apiKey="r8Kq2ZxV7mNc" + "4TbW9yLd3HfJ")).rule_id == "S-03"
+    assert fw.scan_data(Account(apiKey="not set")) is CLEAN

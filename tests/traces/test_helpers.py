@@ -131,6 +131,10 @@ def test_arguments_that_are_no_json_object_are_kept_as_text(arguments):
     ("content", "text"),
     [
         (None, ""),
+        ("é".encode(), "é"),
+        ({"type": "file", "file": "a.txt"}, '{"type": "file", "file": "a.txt"}'),
+        ({"type": "image", "source": "camera"}, '{"type": "image", "source": "camera"}'),
+        ({"type": "file", "file": {"file_id": "f1"}}, ""),
         ({"type": "file", "name": "é.txt"}, '{"type": "file", "name": "é.txt"}'),
         ([{"id": 1}, 2], '[{"id": 1}, 2]'),
     ],
