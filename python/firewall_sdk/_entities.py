@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterator
+from enum import Enum
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -10,10 +12,11 @@ from firewall_sdk._native import fold
 
 
 class ForeignIds:
-    __slots__ = ("_allowed", "_comparable", "_pattern")
+    __slots__ = ("_allowed", "_caseless", "_comparable", "_pattern")
 
     def __init__(self, pattern: object, allowed: Collection[Any] | None) -> None:
         self._pattern = checked_pattern(pattern)
+        self._caseless = _caseless_if_mixed(self._pattern)
         self._allowed = allowed if allowed is not None else ()
         self._comparable: set[str] | None = None
 
@@ -24,16 +27,25 @@ class ForeignIds:
             views.append((folded, True))
         found = []
         for view, is_folded in views:
-            for cased in (view, view.upper(), view.lower()):
-                if len(cased) == len(view) and self._pattern.search(cased):
-                    spans = self._foreign(cased, recased=cased is not view)
+            for pattern, cased in self._searches(view):
+                if len(cased) == len(view) and pattern.search(cased):
+                    recased = pattern is not self._pattern or cased is not view
+                    spans = self._foreign(pattern, cased, recased=recased)
                     found += [(*span, is_folded) for span in islice(spans, None if every else 1)]
         return found
 
-    def _foreign(self, text: str, *, recased: bool) -> Iterator[tuple[int, int]]:
+    def _searches(self, text: str) -> list[tuple[re.Pattern[str], str]]:
+        if self._caseless:
+            return [(self._pattern, text), (self._caseless, text)]
+        # Quicker than IGNORECASE, under which `re` no longer searches for a literal prefix.
+        return [(self._pattern, cased) for cased in (text, text.upper(), text.lower())]
+
+    def _foreign(
+        self, pattern: re.Pattern[str], text: str, *, recased: bool
+    ) -> Iterator[tuple[int, int]]:
         if self._comparable is None:
-            self._comparable = {_comparable(str(allowed)) for allowed in self._allowed}
-        for match in self._pattern.finditer(text):
+            self._comparable = {_comparable(_spelling(allowed)) for allowed in self._allowed}
+        for match in pattern.finditer(text):
             # In another case, a pattern such as [A-Z]{6} would match ordinary words.
             if not match[0] or (recased and not any(map(str.isdigit, match[0]))):
                 continue
@@ -43,14 +55,31 @@ class ForeignIds:
 
 
 def checked_pattern(pattern: object) -> re.Pattern[str]:
-    if isinstance(pattern, re.Pattern) and isinstance(pattern.pattern, str):
-        return pattern
-    if not isinstance(pattern, str):
+    source = pattern.pattern if isinstance(pattern, re.Pattern) else pattern
+    if not isinstance(source, str):
         raise wrong_type("entity_pattern", "a regular expression for text", pattern)
+    if "\b" in source:
+        raise ValueError(
+            r"entity_pattern holds a backspace, so it would match no id: for \b, write it as a "
+            "raw string in Python, or in single quotes in TOML"
+        )
     try:
-        return re.compile(pattern)
+        return pattern if isinstance(pattern, re.Pattern) else re.compile(source)
     except re.error as error:
         raise ValueError(f"entity_pattern is not a regular expression: {error}") from None
+
+
+@lru_cache(maxsize=256)
+def _caseless_if_mixed(pattern: re.Pattern[str]) -> re.Pattern[str] | None:
+    """A pattern such as cus_[A-Z0-9]+ matches neither an upper-cased nor a lower-cased text."""
+    letters = re.sub(r"\\.", "", pattern.pattern)
+    if letters in (letters.upper(), letters.lower()):
+        return None
+    return re.compile(pattern.pattern, pattern.flags | re.IGNORECASE)
+
+
+def _spelling(identifier: object) -> str:
+    return str(identifier.value if isinstance(identifier, Enum) else identifier)
 
 
 def _comparable(identifier: str) -> str:
