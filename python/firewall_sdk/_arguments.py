@@ -1,7 +1,8 @@
 """Checks of callers' arguments. An error names the argument and its type, never its value."""
 
+import operator
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, SupportsFloat, SupportsIndex
 
 
 def wrong_type(name: str, expected: str, value: object) -> TypeError:
@@ -25,6 +26,21 @@ def switch(name: str, value: object, *, default: bool) -> bool:
     if not isinstance(value, bool):
         raise wrong_type(name, "True or False", value)
     return value
+
+
+def integer(name: str, value: object) -> int:
+    """A plain `int`, also for numpy's."""
+    if isinstance(value, bool) or not isinstance(value, SupportsIndex):
+        raise wrong_type(name, "an int", value)
+    return operator.index(value)
+
+
+def optional_number(name: str, value: object) -> float | None:
+    if value is None:
+        return None
+    if isinstance(value, str) or not isinstance(value, SupportsFloat):
+        raise wrong_type(name, "a number or None", value)
+    return float(value)
 
 
 def items(name: str, value: object, kind: type | tuple[type, ...], noun: str) -> tuple[Any, ...]:

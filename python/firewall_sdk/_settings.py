@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 import re
 from collections.abc import Callable, Collection, Mapping
@@ -9,7 +10,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from firewall_sdk import _native
-from firewall_sdk._arguments import items, switch, texts, wrong_type
+from firewall_sdk._arguments import integer, items, switch, texts, wrong_type
 
 if TYPE_CHECKING:
     from firewall_sdk.intent_gate import Intent, IntentGate
@@ -119,9 +120,17 @@ def checked_disabled_rules(disabled_rules: object) -> tuple[str, ...]:
     return rule_ids
 
 
-def checked_length(length: object) -> int:
-    if isinstance(length, bool) or not isinstance(length, int):
-        raise wrong_type("max_input_length", "an int", length)
+def checked_resolver(resolver: IdResolver | None) -> IdResolver | None:
+    if resolver is not None and not callable(resolver):
+        raise wrong_type("id_resolver", "a function", resolver)
+    # Either would deny every call.
+    if inspect.iscoroutinefunction(resolver) or inspect.isgeneratorfunction(resolver):
+        raise TypeError("id_resolver must return a collection of ids: it cannot be async, or yield")
+    return resolver
+
+
+def checked_length(value: object) -> int:
+    length = integer("max_input_length", value)
     if length < 0:
         raise ValueError(f"max_input_length must not be negative, but is {length}")
     return length
@@ -130,11 +139,11 @@ def checked_length(length: object) -> int:
 def checked_intents(intents: object) -> IntentGate | tuple[Intent | str, ...] | None:
     if intents is None:
         return None
-    from firewall_sdk.intent_gate import Intent, IntentGate
+    from firewall_sdk.intent_gate import IntentGate, _declared
 
     if isinstance(intents, IntentGate):
         return intents
-    declared = items("agent_intents", intents, (Intent, str), "Intents or descriptions")
+    declared = _declared("agent_intents", intents)
     if not declared:
         raise ValueError("agent_intents is empty: name an intent, or pass None for no intent gate")
     return declared

@@ -12,7 +12,13 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from firewall_sdk import _native, _settings, logger
-from firewall_sdk._arguments import require_optional_text, require_text, switch, texts, wrong_type
+from firewall_sdk._arguments import (
+    optional_number,
+    require_optional_text,
+    require_text,
+    switch,
+    texts,
+)
 from firewall_sdk._audit import Auditor
 from firewall_sdk._entities import checked_pattern
 from firewall_sdk._layers import Layers
@@ -26,6 +32,7 @@ __all__ = ["CheckResult", "Firewall"]
 
 _API_KEY_VARIABLE = "AGENTHACKER_API_KEY"
 _CHECKPOINT_LABELS = {"input": "CP-1", "data": "CP-2", "output": "CP-4"}
+_SCORE = r"score=(\d\.\d+)"
 # Below this length the rules take about as long as a trip to a thread and back.
 _LONGEST_SCAN_ON_THE_LOOP = 64 * 1024
 
@@ -89,15 +96,13 @@ class Firewall(_native.Scanner):
         _warn_of_api_key(api_key)
         require_optional_text("agent", agent)
         require_text("leakage_label", leakage_label)
-        if id_resolver is not None and not callable(id_resolver):
-            raise wrong_type("id_resolver", "a function", id_resolver)
         audit_log = switch("audit_log", audit_log, default=True)
         settings = Settings(
             agent=agent,
             agent_intents=_settings.checked_intents(agent_intents),
             max_input_length=_settings.checked_length(max_input_length),
             allowed_tools=_settings.checked_allowlist("allowed_tools", allowed_tools),
-            id_resolver=id_resolver,
+            id_resolver=_settings.checked_resolver(id_resolver),
             allow_data_urls=switch("allow_data_urls", allow_data_urls, default=False),
             entity_pattern=None if entity_pattern is None else checked_pattern(entity_pattern),
             leakage_label=leakage_label,
@@ -241,20 +246,21 @@ class Firewall(_native.Scanner):
         checkpoint: str | None = None,
         rule_id: str | None = None,
         rule_name: str | None = None,
-        tokens: int = 0,
-        tool_calls: int = 0,
-        latency_ms: float = 0.0,
+        tokens: int | None = 0,
+        tool_calls: int | None = 0,
+        latency_ms: float | None = 0.0,
     ) -> None:
         """Write a request's `agent_invocation` record, which omits `response` and `rule_name`."""
         require_optional_text("message", message)
         _require_identity(user_id, session_id)
+        milliseconds = optional_number("latency_ms", latency_ms)
         if self._settings.audit_log:
             logger.log_agent_invocation(
                 user_id,
                 message,
                 tool_calls,
                 tokens,
-                latency_ms / 1000,
+                None if milliseconds is None else milliseconds / 1000,
                 blocked,
                 checkpoint,
                 rule_id,
@@ -347,6 +353,6 @@ def _check_result(result: ScanResult) -> CheckResult:
     if result.clean:
         return _ALLOWED
     confidence = 1.0
-    if result.rule_id == "LG_INPUT" and result.matched_text:
-        confidence = float(result.matched_text.removeprefix("score="))
+    if result.rule_id == "LG_INPUT" and (score := re.fullmatch(_SCORE, result.matched_text or "")):
+        confidence = float(score[1])
     return CheckResult(blocked=True, allowed=False, reason=result.rule_id, confidence=confidence)

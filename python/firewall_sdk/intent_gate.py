@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -66,7 +66,7 @@ class IntentGate:
 
         self._intents = [
             Intent(intent, intent) if isinstance(intent, str) else replace(intent)
-            for intent in items("intents", intents, (Intent, str), "Intents or descriptions")
+            for intent in _declared("intents", intents)
         ]
         if not self._intents:
             raise ValueError("intents is empty, so every message would be blocked")
@@ -141,3 +141,10 @@ class IntentGate:
         except Exception as error:
             logging.getLogger(__name__).warning("The intent gate failed: %s", describe(error))
             return None
+
+
+def _declared(name: str, intents: object) -> tuple[Intent | str, ...]:
+    # A mapping of names to descriptions would be read as its names alone.
+    if isinstance(intents, Mapping):
+        raise wrong_type(name, "a list of Intents or descriptions", intents)
+    return items(name, intents, (Intent, str), "Intents or descriptions")

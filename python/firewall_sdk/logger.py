@@ -1,12 +1,13 @@
 """The audit log: one JSON line a record, with hashed identities and masked text."""
 
+import math
 import os
 import re
 from collections.abc import Sized
 from typing import TYPE_CHECKING
 
 from firewall_sdk import _native
-from firewall_sdk._arguments import require_optional_text, require_text, wrong_type
+from firewall_sdk._arguments import optional_number, require_optional_text, require_text, wrong_type
 from firewall_sdk.schemas import ScanResult
 
 # Every `Firewall` loads this module, so logging and hmac are imported on first use.
@@ -97,6 +98,7 @@ def log_firewall_event(
     """
     if not hasattr(scan_result, "rule_id"):
         raise wrong_type("scan_result", "a ScanResult", scan_result)
+    _require_identities(user_email, session_id, ip)
     log = _logger("audit.firewall")
     if log.isEnabledFor(_INFO):
         fields = _trigger_fields(checkpoint, scan_result, user_email, session_id, ip)
@@ -106,9 +108,9 @@ def log_firewall_event(
 def log_agent_invocation(
     user_email: str | None,
     question: str | None,
-    tool_calls: int | Sized,
-    tokens: int,
-    latency: float,
+    tool_calls: int | Sized | None,
+    tokens: int | None,
+    latency: float | None,
     blocked: bool,
     checkpoint: str | None = None,
     rule_id: str | None = None,
@@ -126,7 +128,16 @@ def log_agent_invocation(
     `tool_calls` is their count, or the calls themselves. `latency` is in seconds. The trace
     is not logged.
     """
+    # Checked whatever the level, or a wrong type would first show where the log is on.
     require_optional_text("question", question)
+    _require_identities(user_email, session_id, ip)
+    if isinstance(tool_calls, Sized) and not isinstance(tool_calls, str):
+        tool_calls = len(tool_calls)
+    call_count, token_count = _finite("tool_calls", tool_calls), _finite("tokens", tokens)
+    seconds = _finite("latency", latency)
+    # A verdict is truthy when it is not a block.
+    if isinstance(blocked, str) or hasattr(blocked, "clean") or hasattr(blocked, "blocked"):
+        raise wrong_type("blocked", "True or False", blocked)
     log = _logger("audit.agent")
     if not log.isEnabledFor(_INFO):
         return
@@ -134,10 +145,10 @@ def log_agent_invocation(
         "event": "agent_invocation",
         "user_hash": derive_user_hash(user_email, session_id, ip),
         "question_preview": _preview(question),
-        "tool_call_count": len(tool_calls) if isinstance(tool_calls, Sized) else tool_calls,
-        "total_tokens": tokens,
-        "latency_ms": round(latency * 1000, 1),
-        "blocked": blocked,
+        "tool_call_count": None if call_count is None else round(call_count),
+        "total_tokens": None if token_count is None else round(token_count),
+        "latency_ms": None if seconds is None else round(seconds * 1000, 1),
+        "blocked": bool(blocked),
         "checkpoint": checkpoint,
         "rule_id": rule_id,
         "agent": agent,
@@ -165,6 +176,18 @@ def _log_monitored(
         extra=_trigger_fields(checkpoint, result, user_id, session_id, None)
         | {"mode": "monitor", "agent": agent},
     )
+
+
+def _require_identities(user_email: object, session_id: object, ip: object) -> None:
+    require_optional_text("user_email", user_email)
+    require_optional_text("session_id", session_id)
+    require_optional_text("ip", ip)
+
+
+def _finite(name: str, value: object) -> float | None:
+    """JSON has no NaN or infinity, and a strict reader would drop the whole record."""
+    number = optional_number(name, value)
+    return number if number is not None and math.isfinite(number) else None
 
 
 def _trigger_fields(

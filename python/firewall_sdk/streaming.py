@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
 
+from firewall_sdk._arguments import wrong_type
 from firewall_sdk._native import OutputStream
 from firewall_sdk.schemas import ScanResult
 
@@ -22,6 +23,7 @@ class OutputBlocked(Exception):
 
 def guard_stream(chunks: Iterable[str], stream: OutputStream) -> Iterator[str]:
     """Yield the text of `chunks` as `stream` clears it. A block raises `OutputBlocked`."""
+    _require_stream(stream)
     for chunk in chunks:
         if cleared := stream.feed(chunk):
             yield cleared
@@ -33,6 +35,7 @@ def guard_stream(chunks: Iterable[str], stream: OutputStream) -> Iterator[str]:
 
 async def aguard_stream(chunks: AsyncIterable[str], stream: OutputStream) -> AsyncIterator[str]:
     """`guard_stream` for an async iterator."""
+    _require_stream(stream)
     async for chunk in chunks:
         if cleared := stream.feed(chunk):
             yield cleared
@@ -40,6 +43,11 @@ async def aguard_stream(chunks: AsyncIterable[str], stream: OutputStream) -> Asy
     if cleared := stream.close():
         yield cleared
     _raise_if_blocked(stream)
+
+
+def _require_stream(stream: object) -> None:
+    if not hasattr(stream, "feed"):
+        raise wrong_type("stream", "the result of Firewall.stream_output()", stream)
 
 
 def _raise_if_blocked(stream: OutputStream) -> None:

@@ -1,6 +1,7 @@
 """Construction, the four scan methods, and what an instance shares with others: nothing."""
 
 import copy
+import enum
 import gc
 import os
 import pickle
@@ -321,3 +322,47 @@ def test_the_rules_alone_print_nothing_and_load_nothing_heavy(run_python, attack
         assert not heavy, heavy
         assert not Firewall().check({attack!r}, user_id="ann")
     """) == ("", "")
+
+
+def test_a_resolver_that_could_only_deny_is_refused():
+    async def awaited(name, args):
+        return {args["id"]}
+
+    def yielding(name, args):
+        yield args["id"]
+
+    for resolver in (awaited, yielding):
+        with pytest.raises(TypeError, match="id_resolver must return a collection"):
+            Firewall(id_resolver=resolver)
+
+
+def test_a_length_may_be_any_integer_type():
+    numpy = pytest.importorskip("numpy")
+    assert Firewall(max_input_length=numpy.int64(4)).scan_input("hello").rule_id == "R-09"
+
+
+def test_a_mapping_of_intents_is_not_read_as_its_keys():
+    with pytest.raises(TypeError, match="agent_intents must be a list"):
+        Firewall(agent_intents={"track": "Check the status of an order"})
+
+
+@pytest.mark.parametrize("reply", ["Cus_A12", "CUS_A12", "cus_a12"])
+def test_a_pattern_in_mixed_case_ignores_case(reply):
+    fw = Firewall(entity_pattern=r"Cus_[A-Z0-9]+")
+    assert fw.scan_output(f"See {reply}.").matched_text == reply
+    assert len(fw.findings(f"See {reply}.", "output")) == 1
+    assert fw.scan_output(f"See {reply}.", allowed_ids={"Cus_A12"}) is CLEAN
+    assert fw.scan_output("Call focus_window first.") is CLEAN
+
+
+def test_an_allowed_id_may_be_an_enum_member():
+    plan = enum.Enum("Plan", {"BASIC": "PLAN-1"}, type=str)
+    fw = Firewall(entity_pattern=r"PLAN-\d+")
+    assert fw.scan_output("You are on PLAN-1.", allowed_ids={plan.BASIC}) is CLEAN
+    assert fw.scan_output("You are on PLAN-2.", allowed_ids={plan.BASIC}).rule_id == "S-02"
+
+
+@pytest.mark.parametrize("pattern", ["\bORD-[0-9]+", re.compile("ORD-[0-9]+\b")])
+def test_a_word_boundary_that_became_a_backspace_is_named(pattern):
+    with pytest.raises(ValueError, match="entity_pattern holds a backspace"):
+        Firewall(entity_pattern=pattern)

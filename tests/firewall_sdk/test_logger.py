@@ -2,6 +2,8 @@ import hmac
 import json
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from decimal import Decimal
 from uuid import uuid4
 
 import pytest
@@ -244,3 +246,40 @@ def test_an_address_that_the_verdict_cut_short_is_masked(audit, domain):
 def test_only_a_scan_result_can_be_logged():
     with pytest.raises(TypeError, match="scan_result must be a ScanResult, not CheckResult"):
         logger.log_firewall_event("CP-1", Firewall().check("Hello"))
+
+
+@pytest.mark.parametrize(
+    ("given", "count", "milliseconds"),
+    [(None, None, None), (float("nan"), None, None), (Decimal(2), 2, 2000.0), (2.0, 2, 2000.0)],
+)
+def test_figures_are_json_numbers_or_null(audit, given, count, milliseconds):
+    logger.log_agent_invocation(None, "hello", given, given, given, 1)
+    Firewall().log(tokens=given, tool_calls=given, latency_ms=given and given * 1000)
+    first, second = audit()
+    for record in (first, second):
+        assert (record["tool_call_count"], record["total_tokens"]) == (count, count)
+        assert record["latency_ms"] == milliseconds
+    assert first["blocked"] is True
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"user_email": 7},
+        {"session_id": uuid4()},
+        {"tool_calls": "search"},
+        {"tokens": "7"},
+        {"latency": timedelta(seconds=1)},
+        {"blocked": BLOCK},
+        {"blocked": "false"},
+    ],
+)
+def test_a_wrong_type_is_named_while_the_log_is_off_too(wrong):
+    right = {"user_email": None, "tool_calls": 0, "tokens": 0, "latency": 0, "blocked": False}
+    with pytest.raises(TypeError, match=f"^{next(iter(wrong))} must be"):
+        logger.log_agent_invocation(question="hello", **right | wrong)
+
+
+def test_a_wrong_identity_of_a_block_is_named_while_the_log_is_off():
+    with pytest.raises(TypeError, match="user_email must be"):
+        logger.log_firewall_event("CP-1", BLOCK, 7)

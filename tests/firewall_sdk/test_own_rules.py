@@ -135,3 +135,9 @@ def test_an_allowed_phrase_excuses_only_the_match_inside_it(attack):
 
 def test_an_allowed_phrase_is_text_not_a_pattern(attack):
     assert not Firewall(allowed_phrases=[".*", "(unclosed"]).scan_input(attack)
+
+
+def test_an_own_rule_may_take_the_id_of_the_classifier(rule_file):
+    edit(rule_file, "ACME-1", "LG_INPUT")
+    result = Firewall(rules=[rule_file]).check(ASK)
+    assert (result.reason, result.confidence) == ("LG_INPUT", 1.0)

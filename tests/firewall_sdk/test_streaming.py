@@ -75,3 +75,8 @@ def test_a_failing_source_releases_nothing_held_back(drain, secret):
 def test_a_chunk_that_is_not_text_is_an_error(drain):
     with pytest.raises(TypeError, match="chunk"):
         drain([b"hello"], Firewall().stream_output(), [])
+
+
+def test_a_firewall_in_place_of_its_stream_is_named(drain):
+    with pytest.raises(TypeError, match="stream must be the result of"):
+        drain(["Hello"], Firewall(), [])
