@@ -9,6 +9,7 @@ use regex_automata::Input;
 
 use crate::Span;
 use crate::expression::Expression;
+use crate::narrow::narrowed;
 use crate::scan::{Hit, Overworked, Scan};
 use crate::skeleton::{Skeleton, join};
 use crate::triggers::Window;
@@ -53,31 +54,28 @@ impl<'a> Confirmation<'a> {
         }
     }
 
-    pub fn run(
+    pub fn run<'w>(
         &mut self,
         scan: &mut Scan,
         skeleton: &Skeleton,
-        windows: &mut [Window],
+        windows: &'w mut [Window],
         hits: &mut Vec<Hit>,
     ) -> Result<(), Overworked> {
         let (compiled, places) = (&*scan.rules.compiled, scan.places);
-        let signal_of = |window: &Window| compiled.catalog.patterns[window.pattern as usize].signal;
-        let weight_of =
-            |window: &Window| compiled.catalog.signals[signal_of(window) as usize].weight(places);
+        let signal_of = |window: &Window| compiled.triggers.profile(window.pattern).signal;
+        windows.sort_unstable_by_key(|window| (window.pattern, window.start));
+        let weighed = |windows: &'w [Window]| {
+            let signal = signal_of(&windows[0]);
+            let weight = compiled.catalog.signals[signal as usize].weight(places);
+            (weight, compiled.rule_of(signal), signal, windows)
+        };
+        let by_signal = windows.chunk_by(|a, b| signal_of(a) == signal_of(b));
+        let mut signals: Vec<_> = by_signal.map(weighed).collect();
         // Strong signals first and by precedence, so that a verdict needs only the first block.
-        windows.sort_unstable_by_key(|window| {
-            (
-                !weight_of(window),
-                compiled.rule_of(signal_of(window)),
-                *window,
-            )
-        });
-        let signals = || windows.chunk_by(|a, b| signal_of(a) == signal_of(b));
-        let mut possible: usize = signals()
-            .map(|windows| usize::from(weight_of(&windows[0])))
-            .sum();
+        signals.sort_unstable_by_key(|&(weight, rule, signal, _)| (!weight, rule, signal));
+        let mut possible: usize = signals.iter().map(|signal| usize::from(signal.0)).sum();
         let mut spans = Vec::new();
-        for windows in signals() {
+        for (weight, _, _, windows) in signals {
             if self.haste == Haste::OnlyBlocks && possible < BLOCKING_WEIGHT.into() {
                 break;
             }
@@ -87,6 +85,7 @@ impl<'a> Confirmation<'a> {
                 self.locate(
                     skeleton,
                     windows,
+                    compiled.triggers.profile(index).words,
                     &compiled.catalog.patterns[index as usize].signs,
                     &mut spans,
                 );
@@ -95,7 +94,7 @@ impl<'a> Confirmation<'a> {
                 }
             }
             if hits.len() == known {
-                possible -= usize::from(weight_of(&windows[0]));
+                possible -= usize::from(weight);
             }
         }
         Ok(())
@@ -106,6 +105,7 @@ impl<'a> Confirmation<'a> {
         &self,
         skeleton: &Skeleton,
         windows: &[Window],
+        words: [u32; 2],
         signs: &[Vec<u8>],
         spans: &mut Vec<Span>,
     ) {
@@ -113,8 +113,13 @@ impl<'a> Confirmation<'a> {
         spans.clear();
         for window in windows {
             // A phrase's edges take a byte each.
-            let span = skeleton
+            let mut span = skeleton
                 .in_text((window.start as usize).saturating_sub(2)..window.end as usize + 2);
+            if self.spacing == Spacing::Words {
+                let [first, last] = window.anchors.map(|at| at as usize);
+                let anchors = skeleton.in_text(first.saturating_sub(1)..last);
+                span = narrowed(text.as_bytes(), span, anchors, words);
+            }
             if signs
                 .iter()
                 .all(|any| holds_one_of(any, &text.as_bytes()[span.clone()]))

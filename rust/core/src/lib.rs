@@ -10,6 +10,7 @@ mod engine;
 mod expression;
 mod ids;
 mod masking;
+mod narrow;
 mod reply;
 mod rules;
 mod scan;

@@ -222,13 +222,13 @@ fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
 }
 
 #[inline(always)]
-fn within(bytes: u8x16, low: u8, high: u8) -> u8x16 {
+pub(crate) fn within(bytes: u8x16, low: u8, high: u8) -> u8x16 {
     let offset = bytes - u8x16::splat(low);
     offset.min(u8x16::splat(high - low)).simd_eq(offset)
 }
 
 #[inline(always)]
-fn equal(bytes: u8x16, byte: u8) -> u8x16 {
+pub(crate) fn equal(bytes: u8x16, byte: u8) -> u8x16 {
     bytes.simd_eq(u8x16::splat(byte))
 }
 

@@ -1,6 +1,6 @@
 //! From the literals found in a skeleton to the windows in which patterns have to run.
 
-use firewall_rulebook::catalog::{Catalog, Needs, Trigger};
+use firewall_rulebook::catalog::{Catalog, Needs, Trigger, UNBOUNDED};
 use firewall_rulebook::cues;
 
 use crate::Span;
@@ -51,7 +51,15 @@ pub(crate) struct Triggers {
     near_long_tokens: Vec<(u32, u8, usize)>,
     always: Vec<(u32, u8)>,
     always_places: u8,
-    patterns: usize,
+    profiles: Vec<Profile>,
+}
+
+/// What a confirmation needs to know of a pattern before it runs it.
+#[derive(Clone, Copy)]
+pub(crate) struct Profile {
+    pub signal: u32,
+    /// How many words before and after its anchors a match can reach.
+    pub words: [u32; 2],
 }
 
 /// A stretch of the skeleton in which a pattern may match.
@@ -60,6 +68,8 @@ pub(crate) struct Window {
     pub pattern: u32,
     pub start: u32,
     pub end: u32,
+    /// Where the first and the last of the literals that opened it end.
+    pub anchors: [u32; 2],
 }
 
 /// The state of one search. It is reused, and never cleared but for its results.
@@ -81,13 +91,14 @@ impl Sightings {
         !(self.rot13.is_empty() && self.reversed.is_empty())
     }
 
-    fn open(&mut self, pattern: u32, start: u32, end: u32) {
+    fn open(&mut self, pattern: u32, start: u32, anchor: u32, end: u32) {
         let end = end.min(self.length);
         let last = &mut self.last_window[pattern as usize];
         match self.windows.get_mut(*last as usize) {
             Some(open) if open.pattern == pattern && start <= open.end && open.start <= end => {
                 open.start = open.start.min(start);
                 open.end = open.end.max(end);
+                open.anchors = [open.anchors[0].min(anchor), open.anchors[1].max(anchor)];
             }
             _ => {
                 *last = self.windows.len() as u32;
@@ -95,6 +106,7 @@ impl Sightings {
                     pattern,
                     start,
                     end,
+                    anchors: [anchor; 2],
                 });
             }
         }
@@ -104,10 +116,13 @@ impl Sightings {
 impl Triggers {
     pub fn new(catalog: &Catalog) -> Self {
         let (mut watchers, mut near_long_tokens, mut always) = (Vec::new(), Vec::new(), Vec::new());
+        let mut profiles = Vec::new();
         for (index, pattern) in (0..).zip(&catalog.patterns) {
+            let mut words = [UNBOUNDED; 2];
             let places = catalog.signals[pattern.signal as usize].places();
             match &pattern.trigger {
                 Trigger::Anchors(branches) => {
+                    words = [0, 1].map(|side| branches.iter().fold(0, |n, b| n.max(b.words[side])));
                     watchers.extend(
                         branches
                             .iter()
@@ -119,6 +134,8 @@ impl Triggers {
                 }
                 Trigger::Always => always.push((index, places)),
             }
+            let signal = pattern.signal;
+            profiles.push(Profile { signal, words });
         }
         let sets = (0..).zip(&catalog.sets);
         let members =
@@ -130,7 +147,7 @@ impl Triggers {
             near_long_tokens,
             always_places: always.iter().fold(0, |all, (_, places)| all | places),
             always,
-            patterns: catalog.patterns.len(),
+            profiles,
         }
     }
 
@@ -150,6 +167,10 @@ impl Triggers {
         ))
     }
 
+    pub fn profile(&self, pattern: u32) -> Profile {
+        self.profiles[pattern as usize]
+    }
+
     /// Begins a search, with the windows that depend on no literal.
     #[inline]
     pub fn begin(&self, seen: &mut Sightings, skeleton: &Skeleton, places: u8) {
@@ -161,19 +182,20 @@ impl Triggers {
         if seen.last_seen.len() < self.sets {
             seen.last_seen.resize(self.sets, 0);
         }
-        if seen.last_window.len() < self.patterns {
-            seen.last_window.resize(self.patterns, 0);
+        if seen.last_window.len() < self.profiles.len() {
+            seen.last_window.resize(self.profiles.len(), 0);
         }
         if self.always_places & places != 0 {
             for &(pattern, _) in self.always.iter().filter(|p| p.1 & places != 0) {
-                seen.open(pattern, 0, u32::MAX);
+                seen.open(pattern, 0, 0, u32::MAX);
             }
         }
         for stretch in skeleton.stretches(Shape::LongToken) {
             let stretch = skeleton.around(stretch);
             for &(pattern, _, reach) in self.near_long_tokens.iter().filter(|p| p.1 & places != 0) {
                 let end = u32::try_from(stretch.end.saturating_add(reach)).unwrap_or(u32::MAX);
-                seen.open(pattern, stretch.start.saturating_sub(reach) as u32, end);
+                let start = stretch.start.saturating_sub(reach) as u32;
+                seen.open(pattern, start, start, end);
             }
         }
     }
@@ -197,6 +219,7 @@ impl Triggers {
                     seen.open(
                         watcher.pattern,
                         back(watcher.before),
+                        end as u32,
                         (end as u32).saturating_add(watcher.after),
                     );
                 }

@@ -37,6 +37,8 @@ pub struct Anchors {
     pub sets: Vec<Anchor>,
     pub before: u32,
     pub after: u32,
+    /// The same two in words, as [`blanks`] counts them.
+    pub words: [u32; 2],
 }
 
 /// How a pattern is to be read.
@@ -90,12 +92,13 @@ impl Analysis<'_> {
     }
 
     fn branch_anchors(self, hir: &Hir) -> Option<Anchors> {
-        let (mut parts, mut reaches) = self.parts(hir);
+        let (mut parts, mut reaches, mut words) = self.parts(hir);
         if self.is_phrase && self.spaced_edges {
             parts.insert(0, vec![PHRASE_EDGE.into()]);
             parts.push(vec![PHRASE_EDGE.into()]);
             reaches.insert(0, 1);
             reaches.push(1);
+            words.insert(0, 0);
         }
         let mut candidates = candidates(&parts);
         discount(&mut candidates, self.known);
@@ -111,14 +114,19 @@ impl Analysis<'_> {
             sets: sets.collect(),
             before: reach(0..last.end),
             after: reach(last.start..reaches.len()),
+            words: [
+                total(words.iter().take(last.end).copied()),
+                total(words.iter().skip(last.start).copied()),
+            ],
         })
     }
 
-    /// The templates and the reach of each part of a sequence.
-    fn parts(self, hir: &Hir) -> (Vec<Vec<String>>, Vec<u32>) {
+    /// The templates, the reach and the blanks of each part of a sequence.
+    fn parts(self, hir: &Hir) -> (Vec<Vec<String>>, Vec<u32>, Vec<u32>) {
         let mut sequence = Vec::new();
         flatten(hir, &mut sequence);
         let (mut parts, mut reaches) = (Vec::<Vec<String>>::new(), Vec::<u32>::new());
+        let mut words = Vec::new();
         let is_word = |part: &[String]| matches!(part, [one] if !one.contains([' ', '?']));
         for sub in sequence {
             let (part, reach) = (self.templates(sub), self.reach(sub));
@@ -130,10 +138,11 @@ impl Analysis<'_> {
                 _ => {
                     parts.push(part);
                     reaches.push(reach);
+                    words.push(blanks(sub));
                 }
             }
         }
-        (parts, reaches)
+        (parts, reaches, words)
     }
 
     fn templates(self, hir: &Hir) -> Vec<String> {
@@ -169,6 +178,26 @@ impl Analysis<'_> {
             return unknown();
         }
         templates
+    }
+}
+
+/// The most times that a match holds a blank which follows an ASCII letter.
+fn blanks(hir: &Hir) -> u32 {
+    let subs = hir.kind().subs().iter().map(blanks);
+    let most = match hir.kind() {
+        HirKind::Literal(literal) => literal.0.iter().filter(|&&b| b == b' ').count() as u32,
+        HirKind::Class(class) => {
+            let ranges = class_ranges(class);
+            u32::from(ranges.iter().any(|&(from, to)| (from..=to).contains(&' ')))
+        }
+        HirKind::Repetition(repeat) => total(subs).saturating_mul(repeat.max.unwrap_or(UNBOUNDED)),
+        HirKind::Alternation(_) => subs.max().unwrap_or(0),
+        _ => total(subs),
+    };
+    if most > 1 && only_separators(hir) {
+        1
+    } else {
+        most
     }
 }
 
@@ -290,6 +319,17 @@ mod tests {
     fn a_rare_word_is_preferred_to_common_ones() {
         let sets = sets("the ~3 (pineapples?|tangerine)", true).unwrap();
         assert_eq!(sets[0], ["pineappie", "tangerine"]);
+    }
+
+    #[test]
+    fn words_are_counted_unless_a_gap_can_hold_any_number() {
+        let blanks = |text: &str| {
+            let (text, is_phrase) = (text.into(), true);
+            super::blanks(&Source { text, is_phrase }.body(Spacing::Words).unwrap())
+        };
+        assert_eq!(blanks("(a|one ripe) ~3 fig"), 5);
+        assert_eq!(blanks("fig[ -~]{0,9}"), 9);
+        assert_eq!(blanks(r"(\w+ )+fig"), super::UNBOUNDED);
     }
 
     #[test]

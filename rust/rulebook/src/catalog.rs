@@ -131,6 +131,8 @@ pub struct Needs {
     pub before: u32,
     /// How far on it can end.
     pub after: u32,
+    /// The same two in words: blanks that follow an ASCII letter.
+    pub words: [u32; 2],
 }
 
 /// When a pattern is run.

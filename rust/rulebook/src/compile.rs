@@ -255,6 +255,7 @@ impl<'a> Builder<'a> {
                 sets: sets.collect(),
                 before: anchors.before,
                 after: anchors.after,
+                words: anchors.words,
             }
         });
         Trigger::Anchors(needs.collect())

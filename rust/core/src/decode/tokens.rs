@@ -137,6 +137,10 @@ fn read_codes(text: &[u8], span: Span, decoded: &mut Vec<u8>, sink: Sink) -> usi
     while at < span.end {
         let first = word_from(at, span.end);
         at = first.end;
+        // A code is at most eight digits.
+        if first.len() > 8 || !text.get(first.start).is_some_and(u8::is_ascii_hexdigit) {
+            continue;
+        }
         for (form, done) in forms.iter().zip(&mut done) {
             let mut word = first.clone();
             decoded.clear();
