@@ -10,10 +10,10 @@ from random import Random
 from typing import Any
 
 import torch
-from safetensors.torch import load_file, save_file
 
 from firewall_sdk._evaluation import Row, sample_rows
 
+from .checkpoints import restore, store
 from .corpora import REPORTED, REPORTING_FOLDS, TUNING_FOLD, Corpora
 from .evaluate import measure
 from .export import export
@@ -75,13 +75,15 @@ class Recipe:
     ) -> Classifier:
         torch.manual_seed(0)
         model = deepcopy(start) if start else Classifier(self._vocabulary)
-        saved = self._work / f"{name}.safetensors"
+        saved, done = self._work / f"{name}.safetensors", 0
         if saved.exists():
-            _log.warning("reusing %s: delete it to train again", saved)
-            model.load_state_dict(load_file(saved))
+            done = restore(model, saved)
+            _log.warning("%s holds %d steps: delete it to train from the start", saved, done)
+        if done >= stage.steps:
             return model
         _log.info("training %s", name)
-        random = Random(name)
+        # A resumed stage must not draw the same samples again.
+        random = Random(f"{name} {done}")
         mixture = Mixture(
             self._corpora,
             self._written,
@@ -90,9 +92,8 @@ class Recipe:
             corpus_share=stage.corpus_share,
             favoured=REPORTED,
         )
-        for step in train(model, self._vocabulary, mixture, random, stage):
-            save_file(model.state_dict(), saved.with_suffix(".partial"), {"steps": str(step)})
-        save_file(model.state_dict(), saved)
+        for step in train(model, self._vocabulary, mixture, random, stage, done):
+            store(model, step, saved)
         return model
 
     def _left_out_figures(

@@ -42,8 +42,9 @@ def train(
     mixture: Mixture,
     random: Random,
     stage: Stage,
+    done: int,
 ) -> Iterator[int]:
-    """Yields the count of steps taken, after every fifty."""
+    """Takes the steps that follow the first `done`. Yields the count after every fifty."""
     steps, rate = stage.steps, stage.rate
     model.embedding_norm.requires_grad_(False)
     model.layers[0].requires_grad_(False)
@@ -53,10 +54,11 @@ def train(
         [{"params": pretrained, "lr": rate}, {"params": new, "lr": 10 * rate}], fused=True
     )
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda step: min((step + 1) / _WARM_UP_STEPS, 1 - stage.decay * step / steps)
+        optimizer,
+        lambda taken: min((taken + 1) / _WARM_UP_STEPS, 1 - stage.decay * (done + taken) / steps),
     )
     total = 0.0
-    for step in range(1, steps + 1):
+    for step in range(done + 1, steps + 1):
         choices = [cut(mixture.draw(), vocabulary, random) for _ in range(_BATCH)]
         for part in _by_length(_most_suspect(model, choices)):
             loss = _loss(model, part) / _BATCH
