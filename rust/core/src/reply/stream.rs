@@ -105,9 +105,11 @@ impl Stream {
             .rules
             .prefixes
             .get_or_init(|| Box::new(Prefixes::new(reply.rules)));
+        // The unfinished word rules nothing out, as an escape in it has not been read yet.
+        let finished = &text[..text.ceil_char_boundary(last + 1)];
         prefixes
             .as_ref()?
-            .stretches(text, self.cleared, &mut self.attempts, stretches)?;
+            .stretches(finished, self.cleared, &mut self.attempts, stretches)?;
         stretches.push(spelled_tail(text, self.cleared..last)..usize::MAX);
         let excusable = reply.rules.longest_allowed_phrase;
 

@@ -114,3 +114,15 @@ fn a_leak_is_seen_in_encodings_and_stopped_early() {
     let (released, _) = with_reply(|reply| stream_through(reply, PROMPT, &[0]));
     assert!(PROMPT[..released].split(' ').count() <= 12);
 }
+
+#[test]
+fn an_escape_in_the_unfinished_word_releases_no_start_of_a_match() {
+    for escaped in ["KEY\u{1}\0", "KE%59", "KE&#89;", "KE\\u0059"] {
+        let key = format!("-----BEGIN PRIVATE {escaped}-----\nFAKE\n-----END PRIVATE KEY-----");
+        for size in 0..32 {
+            let (released, block) = with_reply(|reply| stream_through(reply, &key, &[size]));
+            assert_eq!(block.map(|found| found.rule), Some(RuleId::SECRET));
+            assert_eq!(released, 0, "{escaped:?} in chunks of {}", size + 1);
+        }
+    }
+}
