@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use firewall_rulebook::alphabet::is_separator;
-use firewall_rulebook::catalog::{BLOCKING_WEIGHT, Side};
+use firewall_rulebook::catalog::{BLOCKING_WEIGHT, Side, Trigger};
 use firewall_rulebook::syntax::Spacing;
 use regex_automata::Input;
 
@@ -11,7 +11,7 @@ use crate::Span;
 use crate::expression::Expression;
 use crate::narrow::narrowed;
 use crate::scan::{Hit, Overworked, Scan};
-use crate::skeleton::{Skeleton, join};
+use crate::skeleton::{Skeleton, holds_long_token, join};
 use crate::triggers::Window;
 
 /// How many bytes from a match a veto looks.
@@ -170,7 +170,11 @@ impl<'a> Confirmation<'a> {
                 let valid = signal
                     .validator
                     .is_none_or(|v| v.accepts(&self.text[value.clone()]));
+                // A long token that merely stands near the match must not decide the verdict.
+                let by_chance = matches!(pattern.trigger, Trigger::LongToken)
+                    && !holds_long_token(&self.text[whole.clone()]);
                 if !valid
+                    || by_chance
                     || self.is_vetoed(scan, pattern.signal, &shown)?
                     || self.is_excused(scan, regex, &value)
                 {

@@ -26,6 +26,12 @@ pub(crate) enum Shape {
     Sign = 16,
 }
 
+/// [`Shape::LongToken`], for a span that is not made of whole blocks.
+pub(crate) fn holds_long_token(text: &str) -> bool {
+    let mut runs = text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric());
+    runs.any(|run| run.len() >= 16)
+}
+
 #[derive(Clone, Copy)]
 struct Block {
     separators: u64,

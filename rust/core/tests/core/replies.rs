@@ -126,3 +126,15 @@ fn an_escape_in_the_unfinished_word_releases_no_start_of_a_match() {
         }
     }
 }
+
+#[test]
+fn a_long_word_nearby_changes_no_verdict() {
+    for (value, expected) in [
+        ("FAKEfake0FAKEfake0FAKE", Some(RuleId::SECRET)),
+        ("FAKEfake0=FAKEfake0=FAKE", None),
+    ] {
+        let alone = format!("MAPS_KEY={value}");
+        let followed = format!("{alone} is set by the internationalization team");
+        assert_verdicts(expected, &[&alone, &followed]);
+    }
+}
