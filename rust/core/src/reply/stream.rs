@@ -87,7 +87,7 @@ impl Stream {
             !self.tracker.read(prompt, folded, &self.skeleton).is_empty()
         });
         if found || leaked {
-            let first = reply.first(&self.text[..last]);
+            let first = reply.first(through_cut(&self.text, last));
             if let Some(first) = first.filter(|first| first.span.start < cut) {
                 return Err(first);
             }
@@ -106,7 +106,7 @@ impl Stream {
             .prefixes
             .get_or_init(|| Box::new(Prefixes::new(reply.rules)));
         // The unfinished word rules nothing out, as an escape in it has not been read yet.
-        let finished = &text[..text.ceil_char_boundary(last + 1)];
+        let finished = through_cut(text, last);
         prefixes
             .as_ref()?
             .stretches(finished, self.cleared, &mut self.attempts, stretches)?;
@@ -115,7 +115,7 @@ impl Stream {
 
         let start = text.floor_char_boundary(self.cleared.saturating_sub(CONTEXT + excusable));
         let in_text = |span: &Span| start + span.start..start + span.end;
-        let (mut hits, decoded_until) = reply.scan(&text[start..last], Goal::Everything);
+        let (mut hits, decoded_until) = reply.scan(&finished[start..], Goal::Everything);
         if decoded_until.is_some_and(|end| start + end + PLAIN_AFTER_ENCODED > last) {
             stretches.push(last.saturating_sub(ENCODED_HOLD)..usize::MAX);
         }
@@ -149,6 +149,11 @@ impl Stream {
         }
         (cut > self.cleared).then_some(cut)
     }
+}
+
+/// The text up to a cut, with the character there, or a pattern would take the cut for the end.
+fn through_cut(text: &str, cut: usize) -> &str {
+    &text[..text.ceil_char_boundary(cut + 1)]
 }
 
 /// The last offset in `from..to` where a word ends: at white space, or at the end of a clause in

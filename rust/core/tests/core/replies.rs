@@ -138,3 +138,14 @@ fn a_long_word_nearby_changes_no_verdict() {
         assert_verdicts(expected, &[&alone, &followed]);
     }
 }
+
+#[test]
+fn the_end_of_a_chunk_is_not_the_end_of_the_reply() {
+    for text in [
+        "Chinks in the wall let in the cold.",
+        "Retard the ignition by two degrees.",
+    ] {
+        let outcome = with_reply(|reply| stream_through(reply, text, &[0]));
+        assert!(matches!(outcome, (released, None) if released == text.len()));
+    }
+}
