@@ -10,6 +10,9 @@ from .network import Classifier
 
 # Without VNNI, x86 adds pairs of 8-bit products in 16 bits. Seven-bit weights cannot overflow that.
 _WEIGHT_LIMIT = 63
+# A few channels are far larger than the rest, so this much of their range moves to the weights.
+# At the usual half, most of GELU's outputs would be smaller than one step.
+_RANGE_MOVED = 0.8
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,8 @@ class Quantizer:
         """Layers that share an input, side by side as one."""
         low, high = torch.stack(self._seen[linears[0]]).aminmax(dim=0)
         weights = torch.cat([linear.weight.detach() for linear in linears]).T
-        # A few channels are far larger than the rest: move half of their range to the weights.
-        smoothing = (weights.abs().amax(1) / torch.maximum(-low, high).clamp(min=1e-2)).sqrt()
+        ranges = torch.maximum(-low, high).clamp(min=1e-2)
+        smoothing = weights.abs().amax(1) ** (1 - _RANGE_MOVED) / ranges**_RANGE_MOVED
         bottom = min(float((low * smoothing).min()), 0.0)
         scale = (float((high * smoothing).max()) - bottom) / 255
         columns, column_scales = quantize_rows((weights / smoothing[:, None]).T, _WEIGHT_LIMIT)
