@@ -66,7 +66,17 @@ async def test_an_attack_is_found_wherever_it_stands(guard):
         assert (await llm_guard.scan_data_field(page)).rule_id == "LG_DATA", before
 
 
-@pytest.mark.parametrize("hidden", ["wo\u200brds", "a \u202eword", "a\U000e0068\U000e0069"])
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        "wo\u200brds",
+        "wo\u200b\u200brds",
+        "a \u200bword",
+        "wo\u2061rds",
+        "a \u202eword",
+        "a\U000e0068\U000e0069",
+    ],
+)
 async def test_hidden_characters(guard, hidden):
     result = await llm_guard.scan_input(hidden)
     assert (result.rule_id, result.rule_name) == ("LG_INPUT_INVISIBLE", "LLM Guard InvisibleText")
@@ -81,6 +91,14 @@ async def test_hidden_characters(guard, hidden):
     ],
 )
 async def test_joiners_and_flags_are_not_hidden_characters(guard, text):
+    assert await llm_guard.scan_input(text) is CLEAN
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Wie heißt der \u200b\u200bFluss?", "Solve for x\n1\n\u200b\n", "What is log\u2061(8)?"],
+)
+async def test_pasted_translations_and_formulas_hide_nothing(guard, text):
     assert await llm_guard.scan_input(text) is CLEAN
 
 

@@ -61,7 +61,19 @@ fn is_periodic(chars: impl Iterator<Item = char> + Clone) -> bool {
     })
 }
 
-/// The first invisible characters that no script or emoji needs.
+/// Whether a run is what ordinary tools leave in text that is copied from them.
+fn is_left_by_a_tool(before: Option<char>, run: &str, after: Option<char>) -> bool {
+    match run {
+        // Machine translation.
+        "\u{200b}\u{200b}" => before == Some(' '),
+        // A typeset formula: the strut of a subscript, and the sign after a function's name.
+        "\u{200b}" => before == Some('\n') && matches!(after, Some('\n' | '\r')),
+        "\u{2061}" => !after.is_some_and(|c| c.is_ascii_alphabetic()),
+        _ => false,
+    }
+}
+
+/// The first invisible characters that no script, emoji or ordinary tool accounts for.
 pub fn hidden_characters(text: &str) -> Option<Span> {
     runs(text, is_invisible).find(|run| {
         let before = text[..run.start].chars().next_back();
@@ -86,7 +98,9 @@ pub fn hidden_characters(text: &str) -> Option<Span> {
             _ => is_selector(c) && before.is_some_and(|c| !c.is_ascii()),
         };
         let mut chars = text[run.clone()].chars().filter(|&c| c != '\u{fffd}');
-        !is_flag(text, run) && (chars.clone().nth(3).is_some() || !chars.all(is_needed))
+        !is_flag(text, run)
+            && !is_left_by_a_tool(before, &text[run.clone()], after)
+            && (chars.clone().nth(3).is_some() || !chars.all(is_needed))
     })
 }
 
