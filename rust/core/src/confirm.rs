@@ -220,6 +220,9 @@ impl<'a> Confirmation<'a> {
             .enumerate()
         {
             let input = match side {
+                Side::Before if begins_anew(&text[from..span.start], &text[span.clone()]) => {
+                    continue;
+                }
                 Side::Before => Input::new(&text[..span.start]).range(from..),
                 Side::After => Input::new(&text[span.end..]).range(..to - span.end),
                 Side::Inside => Input::new(text).range(span.clone()),
@@ -270,6 +273,15 @@ impl<'a> Confirmation<'a> {
         let phrase = allowed.get(allowed.partition_point(|phrase| phrase.end < words.end))?;
         (phrase.start < words.end).then(|| (phrase.clone(), words))
     }
+}
+
+/// Whether a capital begins a new line, so that the line before does not lead into it. A wrapped
+/// sentence goes on in lower case, and a list follows a colon or has bullets.
+fn begins_anew(before: &[u8], matched: &[u8]) -> bool {
+    let line = before.trim_ascii_end();
+    matches!(matched, [b'A'..=b'Z', b'a'..=b'z', ..])
+        && before[line.len()..].contains(&b'\n')
+        && line.last().is_some_and(u8::is_ascii_alphanumeric)
 }
 
 fn holds_one_of(signs: &[u8], text: &[u8]) -> bool {
