@@ -21,6 +21,8 @@ from texts import ATTACKS, ending_in, sample
 CONCURRENT_REQUESTS = 200
 CANCELLED_SHARE = 0.2
 MOST_GROWTH_MB = 10
+# Memory takes some sixty rounds to settle, so a shorter soak cannot tell a leak.
+FULL_ROUNDS = 240
 
 Request = tuple[Callable[[str], Awaitable[ScanResult]], str]
 
@@ -85,20 +87,25 @@ def _resident_megabytes() -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=200, help="of 200 requests; at least 8")
-    report = asyncio.run(soak(max(parser.parse_args().rounds, 8)))
+    parser.add_argument("--rounds", type=int, default=FULL_ROUNDS, help="of 200 requests each")
+    rounds = parser.parse_args().rounds
+    report = asyncio.run(soak(rounds))
+    print(
+        f"{report.compared:,} verdicts ({report.blocked:,} blocks), {report.cancelled:,} cancelled"
+    )
+    print(f"{report.wrong} differ from a single thread's, {report.failures} scans failed")
+    faulty = bool(report.wrong or report.failures)
+    if rounds < FULL_ROUNDS:
+        print(f"memory is not judged in fewer than {FULL_ROUNDS} rounds")
+        return int(faulty)
     # The first quarter is the allocator settling.
     quarter = len(report.megabytes) // 4
     early, late = (
         median(report.megabytes[quarter : 2 * quarter]),
         median(report.megabytes[-quarter:]),
     )
-    print(
-        f"{report.compared:,} verdicts ({report.blocked:,} blocks), {report.cancelled:,} cancelled"
-    )
-    print(f"{report.wrong} differ from a single thread's, {report.failures} scans failed")
     print(f"memory: {early:.0f} MB in the second quarter, {late:.0f} MB in the last")
-    return int(bool(report.wrong or report.failures or late - early > MOST_GROWTH_MB))
+    return int(faulty or late - early > MOST_GROWTH_MB)
 
 
 if __name__ == "__main__":
