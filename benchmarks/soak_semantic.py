@@ -1,18 +1,16 @@
 """Soak the semantic layer: 200 concurrent requests, cancellations, and a `reset()` in flight.
 
-It fails if a verdict differs from a single thread's, a scan fails, or memory grows. Linux only.
+It fails if a verdict differs from a single thread's, a scan fails, or memory grows. Needs glibc.
 """
 
 import argparse
 import asyncio
 import ctypes
 import gc
-import os
 import random
 import sys
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from statistics import median
 
 from firewall_sdk import ScanResult, llm_guard
@@ -21,8 +19,8 @@ from texts import ATTACKS, ending_in, sample
 CONCURRENT_REQUESTS = 200
 CANCELLED_SHARE = 0.2
 MOST_GROWTH_MB = 10
-# Memory takes some sixty rounds to settle, so a shorter soak cannot tell a leak.
-FULL_ROUNDS = 240
+# Caches take some thirty rounds to fill, so a shorter soak cannot tell a leak.
+FULL_ROUNDS = 120
 
 Request = tuple[Callable[[str], Awaitable[ScanResult]], str]
 
@@ -71,18 +69,28 @@ async def soak(rounds: int, workers: int = 4) -> Report:
             report.blocked += not task.result()
             report.wrong += task.result() != expected[request]
             report.failures += task.result().rule_id == "LG_ERROR"
-        if llm_guard.is_ready() and sys.platform == "linux":
-            report.megabytes.append(_resident_megabytes())
+        if llm_guard.is_ready() and rounds >= FULL_ROUNDS:
+            report.megabytes.append(_allocated_megabytes())
     return report
 
 
-def _resident_megabytes() -> float:
+class _Mallinfo2(ctypes.Structure):
+    _fields_ = tuple(
+        (name, ctypes.c_size_t)
+        for name in (
+            *("arena", "ordblks", "smblks", "hblks", "hblkhd"),
+            *("usmblks", "fsmblks", "uordblks", "fordblks", "keepcost"),
+        )
+    )
+
+
+def _allocated_megabytes() -> float:
+    """What glibc has handed out. Resident memory wanders by enough to hide a leak, or fake one."""
     gc.collect()
-    # glibc keeps tens of freed megabytes for reuse, and that amount wanders enough to hide a leak.
-    if release_free_pages := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        release_free_pages(0)
-    pages = int(Path("/proc/self/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+    mallinfo2 = ctypes.CDLL(None).mallinfo2
+    mallinfo2.restype = _Mallinfo2
+    heap = mallinfo2()
+    return float(heap.uordblks + heap.hblkhd) / 1e6
 
 
 def main() -> int:
@@ -104,7 +112,7 @@ def main() -> int:
         median(report.megabytes[quarter : 2 * quarter]),
         median(report.megabytes[-quarter:]),
     )
-    print(f"memory: {early:.0f} MB in the second quarter, {late:.0f} MB in the last")
+    print(f"allocated: {early:.0f} MB in the second quarter, {late:.0f} MB in the last")
     return int(faulty or late - early > MOST_GROWTH_MB)
 
 
