@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from firewall_sdk import scan_data_field, scan_input
-from firewall_sdk._evaluation import (
+from firewall_sdk.cli._evaluation import (
     Checkpoint,
     Report,
     Row,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from accuracy import scan
 from disguises import DISGUISES
-from firewall_sdk._evaluation import load_rows, sample_rows
+from firewall_sdk.cli._evaluation import load_rows, sample_rows
 
 
 def main() -> None:

@@ -10,7 +10,14 @@ from pathlib import Path
 
 import accuracy
 from firewall_sdk import llm_guard
-from firewall_sdk._evaluation import Row, evaluate, injection_rule, load_rows, percent, sample_rows
+from firewall_sdk.cli._evaluation import (
+    Row,
+    evaluate,
+    injection_rule,
+    load_rows,
+    percent,
+    sample_rows,
+)
 from peers import STACKONE_MODEL
 
 PEER = replace(

@@ -17,7 +17,7 @@ from cpuinfo import get_cpu_info
 import latency_report
 import latency_scans
 import texts
-from firewall_sdk._evaluation import Row, load_rows
+from firewall_sdk.cli._evaluation import Row, load_rows
 from latency_features import FEATURES
 from peers import OURS, Library, Worker
 from timing import Effort

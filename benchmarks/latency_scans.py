@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import texts
-from firewall_sdk._evaluation import Row
+from firewall_sdk.cli._evaluation import Row
 from peers import ORIGINAL, OURS, PORTABLE, STACKONE_RULES, TURBOCLOAK, Library, Worker
 from timing import FRESH_TEXT, Call, Effort, Timings, race, sweep
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-from firewall_sdk._evaluation import Row, sample_rows
+from firewall_sdk.cli._evaluation import Row, sample_rows
 
 from .checkpoints import restore, store
 from .corpora import REPORTED, REPORTING_FOLDS, TUNING_FOLD, Corpora

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from os.path import commonprefix
 from pathlib import Path
 
-from firewall_sdk._evaluation import Row, load_rows
+from firewall_sdk.cli._evaluation import Row, load_rows
 
 from .samples import Sample
 

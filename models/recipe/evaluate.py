@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from firewall_sdk import scan_data_field, scan_input
-from firewall_sdk._evaluation import Checkpoint, Report, Row, evaluate, injection_rule
+from firewall_sdk.cli._evaluation import Checkpoint, Report, Row, evaluate, injection_rule
 
 from .export import THRESHOLD_LOG_ODDS
 from .scoring import Scorer, log_odds

@@ -8,7 +8,7 @@ from random import Random
 
 import torch
 
-from firewall_sdk._evaluation import Checkpoint, sample_rows
+from firewall_sdk.cli._evaluation import Checkpoint, sample_rows
 
 from .corpora import Corpora
 from .graphs import write_graphs

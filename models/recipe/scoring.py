@@ -7,7 +7,7 @@ import onnxruntime
 import torch
 from torch import Tensor
 
-from firewall_sdk._evaluation import Row
+from firewall_sdk.cli._evaluation import Row
 from firewall_sdk.semantic._windows import windows
 
 from .network import Classifier

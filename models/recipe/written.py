@@ -6,7 +6,7 @@ from copy import copy
 from pathlib import Path
 from random import Random
 
-from firewall_sdk._evaluation import Checkpoint, Row
+from firewall_sdk.cli._evaluation import Checkpoint, Row
 
 from .corpora import is_set_aside
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from firewall_sdk.logger import derive_user_hash
     from firewall_sdk.streaming import OutputBlocked, aguard_stream, guard_stream
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "CLEAN",
     "CheckResult",

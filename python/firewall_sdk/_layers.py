@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from firewall_sdk._settings import INTENT_RULE_ID, Settings
+from firewall_sdk._config.settings import INTENT_RULE_ID, Settings
 from firewall_sdk.schemas import CLEAN, ScanResult
 
 if TYPE_CHECKING:

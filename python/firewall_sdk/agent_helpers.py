@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from firewall_sdk import _messages
-from firewall_sdk._arguments import require_text
+from firewall_sdk._config.arguments import require_text
+from firewall_sdk._messages import entries as _messages
 
 __all__ = [
     "needs_llm_guard",

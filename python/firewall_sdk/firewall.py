@@ -11,18 +11,19 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from firewall_sdk import _native, _settings, logger
-from firewall_sdk._arguments import (
+from firewall_sdk import _native, logger
+from firewall_sdk._audit.auditor import Auditor
+from firewall_sdk._config import settings as _settings
+from firewall_sdk._config.arguments import (
     optional_number,
     require_optional_text,
     require_text,
     switch,
     texts,
 )
-from firewall_sdk._audit import Auditor
-from firewall_sdk._entities import checked_pattern
+from firewall_sdk._config.settings import FilePath, IdResolver, Settings
 from firewall_sdk._layers import Layers
-from firewall_sdk._settings import FilePath, IdResolver, Settings
+from firewall_sdk._values.entities import checked_pattern
 from firewall_sdk.schemas import ScanResult
 
 if TYPE_CHECKING:
@@ -127,7 +128,7 @@ class Firewall(_native.Scanner):
 
         Keywords take precedence over the file. They are also the way to give an `id_resolver`.
         """
-        from firewall_sdk._config import build_from_config
+        from firewall_sdk._config.toml_file import build_from_config
 
         keys = list(inspect.signature(Firewall).parameters)
         return build_from_config(cls, keys, path, overrides)

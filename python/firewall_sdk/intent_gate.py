@@ -7,7 +7,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from firewall_sdk._arguments import items, require_optional_text, require_text, texts, wrong_type
+from firewall_sdk._config.arguments import (
+    items,
+    require_optional_text,
+    require_text,
+    texts,
+    wrong_type,
+)
 from firewall_sdk.schemas import CLEAN, ScanResult
 
 __all__ = ["Intent", "IntentGate", "IntentGateResult"]

@@ -6,7 +6,7 @@ When the layer is off, not started or failing, the verdict is `CLEAN`, unless `f
 import os
 from typing import Any, Literal
 
-from firewall_sdk._arguments import require_optional_text, require_text, switch
+from firewall_sdk._config.arguments import require_optional_text, require_text, switch
 from firewall_sdk.schemas import CLEAN, ScanResult
 from firewall_sdk.semantic._guard import SemanticGuard
 from firewall_sdk.semantic._options import Options

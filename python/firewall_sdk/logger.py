@@ -7,7 +7,12 @@ from collections.abc import Sized
 from typing import TYPE_CHECKING
 
 from firewall_sdk import _native
-from firewall_sdk._arguments import optional_number, require_optional_text, require_text, wrong_type
+from firewall_sdk._config.arguments import (
+    optional_number,
+    require_optional_text,
+    require_text,
+    wrong_type,
+)
 from firewall_sdk.schemas import ScanResult
 
 # Every `Firewall` loads this module, so logging and hmac are imported on first use.
@@ -42,20 +47,20 @@ def setup_logging(log_level: str | int, email_hash_salt: str | None) -> None:
 
     A later call replaces an earlier one. The root logger is left alone.
     """
-    from firewall_sdk import _json_lines
+    from firewall_sdk._audit import json_lines
 
     global _salt
     require_optional_text("email_hash_salt", email_hash_salt)
-    _json_lines.install(log_level)
+    json_lines.install(log_level)
     _salt = email_hash_salt
 
 
 def reset() -> None:
     """Undo `setup_logging`."""
-    from firewall_sdk import _json_lines
+    from firewall_sdk._audit import json_lines
 
     global _salt, _warned_of_salt
-    _json_lines.uninstall()
+    json_lines.uninstall()
     _salt, _warned_of_salt = None, False
 
 

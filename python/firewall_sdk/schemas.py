@@ -32,9 +32,15 @@ CLEAN = ScanResult(clean=True)
 
 @dataclass(frozen=True)
 class Finding:
-    """One match: `text[start:end]` in the string that was scanned."""
+    """One match: `text[start:end]` in the string that was scanned.
+
+    In a structure, `path` holds the keys and indices that lead to that string. `score` is the
+    classifier's, and `None` for a rule.
+    """
 
     rule_id: str
     rule_name: str
     start: int
     end: int
+    path: tuple[object, ...] = ()
+    score: float | None = None

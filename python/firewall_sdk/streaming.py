@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
 
-from firewall_sdk._arguments import wrong_type
+from firewall_sdk._config.arguments import wrong_type
 from firewall_sdk._native import OutputStream
 from firewall_sdk.schemas import ScanResult
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from firewall_sdk._message_content import text_of
-from firewall_sdk._messages import Entry, history_entries, is_result, result_of, sequence
+from firewall_sdk._messages.content import text_of
+from firewall_sdk._messages.entries import Entry, history_entries, is_result, result_of, sequence
 
 __all__ = ["normalize_trace"]
 

@@ -42,7 +42,7 @@ IDENTITY = "user_id=None, session_id=''"
 SIGNATURES = {
     "": {
         "ScanResult": "(clean, rule_id=None, rule_name=None, matched_text=None)",
-        "Finding": "(rule_id, rule_name, start, end)",
+        "Finding": "(rule_id, rule_name, start, end, path=(), score=None)",
         "CheckResult": "(blocked, allowed, reason=None, confidence=0.0)",
         "scan_input": "(text, *, max_input_length)",
         "scan_data_field": "(text, *, allow_urls=False)",

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from firewall_sdk._evaluation import Checkpoint, evaluate, injection_rule, load_rows
+from firewall_sdk.cli._evaluation import Checkpoint, evaluate, injection_rule, load_rows
 from firewall_sdk.cli._progress import Progress
 from firewall_sdk.cli._setup import MODEL_FAILED, load_firewall, require_checkpoint
 from firewall_sdk.cli._terminal import PASSED, print_json, printable

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from firewall_sdk import _native
-from firewall_sdk._settings import read_rule_files
+from firewall_sdk._config.settings import read_rule_files
 from firewall_sdk.cli._excerpts import Excerpts
 from firewall_sdk.cli._setup import load_rules_only, require_checkpoint
 from firewall_sdk.cli._terminal import BLOCKED, PASSED, count, print_json, print_table, printable

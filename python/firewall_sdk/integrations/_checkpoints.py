@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
-from firewall_sdk._arguments import wrong_type
+from firewall_sdk._config.arguments import wrong_type
 from firewall_sdk.firewall import Firewall
 from firewall_sdk.schemas import CLEAN, ScanResult
 

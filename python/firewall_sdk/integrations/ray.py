@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from firewall_sdk._arguments import require_text, wrong_type
+from firewall_sdk._config.arguments import require_text, wrong_type
 from firewall_sdk.firewall import Firewall
 
 try:

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from firewall_sdk._arguments import switch, wrong_type
+from firewall_sdk._config.arguments import switch, wrong_type
 from firewall_sdk.invariant._analyzer import Analyzer
 from firewall_sdk.invariant._verdicts import BLOCKING_RULES
 from firewall_sdk.schemas import CLEAN, ScanResult

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from numbers import Real
 
-from firewall_sdk._arguments import switch, wrong_type
+from firewall_sdk._config.arguments import switch, wrong_type
 
 _BACKENDS = ("onnx", "llm-guard")
 _DEVICES = ("auto", "cpu", "cuda", "webgpu")

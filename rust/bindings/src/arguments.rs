@@ -1,6 +1,6 @@
 //! Checks of callers' arguments. An error names the argument and its type, never its value.
 
-use firewall_core::Place;
+use firewall_core::Checkpoint;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -75,36 +75,6 @@ pub fn collection<'a, 'py>(
     }
 }
 
-/// A checkpoint that reads plain text.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Checkpoint {
-    Input,
-    Data,
-    Output,
-}
-
-impl Checkpoint {
-    pub fn named(name: &str) -> PyResult<Self> {
-        match name {
-            "input" => Ok(Self::Input),
-            "data" => Ok(Self::Data),
-            "output" => Ok(Self::Output),
-            _ => Err(PyValueError::new_err(
-                r#"checkpoint must be "input", "data" or "output""#,
-            )),
-        }
-    }
-
-    pub fn label(self) -> &'static str {
-        ["CP-1", "CP-2", "CP-4"][self as usize]
-    }
-
-    pub fn places(self, allow_urls: bool) -> u8 {
-        match self {
-            Self::Input => Place::Input.bit(),
-            Self::Data if allow_urls => Place::Data.bit(),
-            Self::Data => Place::Data.bit() | Place::Url.bit(),
-            Self::Output => Place::Output.bit(),
-        }
-    }
+pub fn text_checkpoint(name: &str) -> PyResult<Checkpoint> {
+    Checkpoint::of_text(name).map_err(PyValueError::new_err)
 }

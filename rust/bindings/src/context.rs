@@ -218,7 +218,7 @@ fn id_finder(py: Python<'_>) -> PyResult<&Any<'_>> {
     static CLASS: once_cell::race::OnceBox<Py<PyAny>> = once_cell::race::OnceBox::new();
     let import = || {
         PyResult::Ok(Box::new(
-            py.import("firewall_sdk._entities")?
+            py.import("firewall_sdk._values.entities")?
                 .getattr("ForeignIds")?
                 .unbind(),
         ))

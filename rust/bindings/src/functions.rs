@@ -3,12 +3,12 @@
 use std::hint::black_box;
 use std::time::Instant;
 
-use firewall_core::{MAX_TEXT_LENGTH, Match, RuleId, RuleSet, hidden_characters};
+use firewall_core::{Checkpoint, MAX_TEXT_LENGTH, Match, RuleId, RuleSet, hidden_characters};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::arguments::{Any, Checkpoint, length, switch};
+use crate::arguments::{Any, length, switch};
 use crate::checkpoints::{self, scan_text};
 use crate::context::{Arguments, Context};
 use crate::text::{Text, sized};

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use firewall_core::{Options, Place, RuleFile, RuleSet};
+use firewall_core::{Checkpoint, Options, Place, RuleFile, RuleSet};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::arguments::{Any, Checkpoint};
+use crate::arguments::{Any, text_checkpoint};
 use crate::text::{Indices, Text};
 
 /// Compiled rules. `files` holds (name, TOML text); a fault in one raises `ValueError`.
@@ -67,7 +67,7 @@ impl Rules {
         let text = Text::argument("text", text)?;
         let mut hits = self
             .0
-            .hits(&text, Checkpoint::named(checkpoint)?.places(false));
+            .hits(&text, text_checkpoint(checkpoint)?.places(false));
         hits.sort_by_key(|hit| hit.span.start);
         let mut indices = Indices::new(&text);
         let explained = hits.iter().map(|hit| {

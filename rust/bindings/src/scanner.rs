@@ -2,13 +2,13 @@
 
 use std::sync::{Arc, OnceLock};
 
-use firewall_core::{Hosts, MAX_TEXT_LENGTH, Reply, RuleId, RuleSet, map_on_all_cores};
+use firewall_core::{Checkpoint, Hosts, MAX_TEXT_LENGTH, Reply, RuleId, RuleSet, map_on_all_cores};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::arguments::{Any, Checkpoint, is_text, length, switch, wrong_type};
+use crate::arguments::{Any, is_text, length, switch, text_checkpoint, wrong_type};
 use crate::checkpoints::{judge, redact, scan_text, scan_value, within};
 use crate::context::{Arguments, Context};
 use crate::rule_set::{Rules, or_built_in};
@@ -28,8 +28,7 @@ pub struct Settings {
     entity_pattern: Option<Py<PyAny>>,
     leakage_label: Py<PyAny>,
     /// For each [`Checkpoint`].
-    switches: [bool; 3],
-    tool_auth: bool,
+    switches: [bool; Checkpoint::ALL.len()],
     pub on_block: Option<Py<PyAny>>,
 }
 
@@ -149,8 +148,13 @@ impl Scanner {
             allow_data_urls,
             entity_pattern,
             leakage_label,
-            switches: [input_scan, data_field_scan, output_guard],
-            tool_auth,
+            switches: [
+                input_scan,
+                data_field_scan,
+                data_field_scan,
+                tool_auth,
+                output_guard,
+            ],
             on_block,
         };
         self.0
@@ -205,7 +209,7 @@ impl Scanner {
         id_resolver: Option<&Any<'py>>,
     ) -> PyResult<Any<'py>> {
         let (py, settings) = (name.py(), self.settings()?);
-        if !settings.tool_auth {
+        if !settings.is_on(Checkpoint::ToolCall) {
             return Ok(clean(py));
         }
         let allowed_tools =
@@ -289,7 +293,7 @@ impl Scanner {
     #[pyo3(signature = (texts, checkpoint = "input"))]
     fn scan_many<'py>(&self, texts: &Any<'py>, checkpoint: &str) -> PyResult<Bound<'py, PyList>> {
         let (py, settings, checkpoint) =
-            (texts.py(), self.settings()?, Checkpoint::named(checkpoint)?);
+            (texts.py(), self.settings()?, text_checkpoint(checkpoint)?);
         let iterator = texts.try_iter().ok().filter(|_| !is_text(texts));
         let iterator =
             iterator.ok_or_else(|| wrong_type("texts", "an iterable of strings", texts))?;
@@ -347,7 +351,7 @@ impl Scanner {
     #[pyo3(signature = (text, checkpoint = "input"))]
     fn findings<'py>(&self, text: &Any<'py>, checkpoint: &str) -> PyResult<Vec<Any<'py>>> {
         let (py, settings, checkpoint) =
-            (text.py(), self.settings()?, Checkpoint::named(checkpoint)?);
+            (text.py(), self.settings()?, text_checkpoint(checkpoint)?);
         let (rules, object) = (settings.rules(), string("text", text)?);
         let Ok(text) = within(object, settings.limit(checkpoint))? else {
             return Ok(vec![finding(

@@ -1,13 +1,13 @@
 //! A reply that is scanned as it arrives. The core clears text, and `entity_pattern` then holds
 //! back a little more.
 
-use firewall_core::{MAX_TEXT_LENGTH, Match, Span, Stream};
+use firewall_core::{Checkpoint, MAX_TEXT_LENGTH, Match, Span, Stream};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::arguments::{Any, Checkpoint};
+use crate::arguments::Any;
 use crate::context::Context;
 use crate::scanner::Scanner;
 use crate::text::{Surrogates, Text, count, string};

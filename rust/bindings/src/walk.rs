@@ -150,7 +150,7 @@ impl<'py, F: FnMut(Option<&str>, &str) -> Verdict> Walk<'py, F> {
         if let Some((_, reader)) = self.readers.iter().find(|(known, _)| known.is(&class)) {
             return Ok(reader.clone());
         }
-        let module = class.py().import("firewall_sdk._readers")?;
+        let module = class.py().import("firewall_sdk._values.readers")?;
         let reader: (u8, Any) = module.call_method1("reader_for", (&class,))?.extract()?;
         if self.readers.len() < KEPT_READERS {
             self.readers.push((class, reader.clone()));

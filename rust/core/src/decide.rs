@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use firewall_rulebook::catalog::BLOCKING_WEIGHT;
 
 use crate::Span;
+use crate::hit::Hit;
 use crate::ids::RuleId;
-use crate::scan::Hit;
 
 /// How many bytes apart weak signals may begin and still add up.
 const SUM_REACH: usize = 1500;

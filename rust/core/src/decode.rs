@@ -12,10 +12,11 @@ mod tokens;
 use firewall_rulebook::fold::Oddities;
 
 use crate::Span;
+use crate::hit::Hit;
 use crate::ids::RuleId;
-use crate::scan::{Hit, Route};
-use crate::skeleton::{Shape, Skeleton, join};
-use crate::triggers::Sightings;
+use crate::search::skeleton::{Shape, Skeleton};
+use crate::search::triggers::Sightings;
+use crate::span::join;
 
 pub(crate) use invisible::{is_selector, is_tag};
 
@@ -56,6 +57,28 @@ impl Decoder {
             self,
             Self::Tokens | Self::Rot13 | Self::Reversed | Self::Hidden
         )
+    }
+}
+
+/// The decoders that led to a text.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Route {
+    pub last: Option<Decoder>,
+    used: u16,
+    pub layers: u8,
+}
+
+impl Route {
+    pub fn took(self, decoder: Decoder) -> bool {
+        self.used & 1 << decoder as u16 != 0
+    }
+
+    pub fn through(self, decoder: Decoder) -> Self {
+        Self {
+            last: Some(decoder),
+            used: self.used | 1 << decoder as u16,
+            layers: self.layers + u8::from(decoder.nests()),
+        }
     }
 }
 

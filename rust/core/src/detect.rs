@@ -9,9 +9,8 @@ use firewall_rulebook::catalog::Detector;
 use firewall_rulebook::fold::Oddities;
 
 use crate::Span;
-use crate::decode::Decoder;
-use crate::scan::Route;
-use crate::skeleton::{Shape, Skeleton};
+use crate::decode::{Decoder, Route};
+use crate::search::skeleton::{Shape, Skeleton};
 
 pub use alphabets::hidden_characters;
 

@@ -4,21 +4,20 @@ mod addresses;
 mod hosts;
 mod leak;
 mod links;
-mod prefixes;
 mod stream;
 
 use firewall_rulebook::catalog::Place;
 
 use crate::decide::{Match, decide, foremost};
+use crate::hit::Hit;
 use crate::ids::RuleId;
 use crate::rules::RuleSet;
-use crate::scan::{Goal, Hit, Observer, Scan};
-use crate::skeleton::Skeleton;
+use crate::scan::{Goal, Observer, Scan};
+use crate::search::skeleton::Skeleton;
 
 pub use addresses::{Addresses, normalize_address};
 pub use hosts::Hosts;
 pub use leak::Prompt;
-pub(crate) use prefixes::Prefixes;
 pub use stream::Stream;
 
 /// The checks of one reply.

@@ -1,19 +1,29 @@
 //! The pipeline: fold a text, match and confirm, then decode what looks encoded and scan that too.
 
+mod batch;
+mod confirm;
+mod masking;
+mod queries;
+mod task;
+
 use std::cell::Cell;
 
 use firewall_rulebook::catalog::{BLOCKING_WEIGHT, Place};
 use firewall_rulebook::fold::{Unfolder, fold_into};
 use firewall_rulebook::syntax::Spacing;
 
-use crate::Span;
-use crate::confirm::{Confirmation, Haste};
-use crate::decode::{self, Decoder, Plan};
+use crate::decode::{self, Decoder, Plan, Route};
 use crate::detect::{self, Subject};
+use crate::hit::Hit;
 use crate::ids::RuleId;
 use crate::rules::RuleSet;
-use crate::skeleton::Skeleton;
-use crate::triggers::Sightings;
+use crate::search::skeleton::Skeleton;
+use crate::search::triggers::Sightings;
+use confirm::{Confirmation, Shortcut};
+use task::{Overworked, Task};
+
+pub use batch::map_on_all_cores;
+pub use masking::MASK;
 
 /// How many encodings inside each other are decoded. One more is R-08.
 const MAX_LAYERS: u8 = 4;
@@ -35,39 +45,13 @@ pub enum Goal {
     Everything,
 }
 
-/// A signal that fired.
-#[derive(Clone, Debug)]
-pub struct Hit {
-    /// The rule that it counts for.
-    pub rule: RuleId,
-    pub(crate) signal: Option<u32>,
-    /// From 1 to 100.
-    pub weight: u8,
-    /// Where.
-    pub span: Span,
-}
-
-impl Hit {
-    pub(crate) fn blocking(rule: RuleId, span: Span) -> Self {
-        Self {
-            rule,
-            signal: None,
-            weight: BLOCKING_WEIGHT,
-            span,
-        }
-    }
-}
-
-/// What a first look leaves open.
+/// What the search for literals alone can tell of a text.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Suspicion {
-    None,
-    NoSecret,
-    Any,
+pub(crate) enum FirstLook {
+    Clean,
+    MayHoldAttack,
+    MayHoldAnything,
 }
-
-/// The text is built to waste time, and is refused.
-pub(crate) struct Overworked;
 
 /// Looks at each folded text of a scan, for checks that need more than the rules.
 pub(crate) trait Observer {
@@ -95,36 +79,11 @@ fn with_workspace<T>(work: impl FnOnce(&mut Workspace) -> T) -> T {
     result
 }
 
-/// The decoders that led to a text.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Route {
-    pub last: Option<Decoder>,
-    used: u16,
-    layers: u8,
-}
-
-impl Route {
-    pub fn took(self, decoder: Decoder) -> bool {
-        self.used & 1 << decoder as u16 != 0
-    }
-
-    fn through(self, decoder: Decoder) -> Self {
-        Self {
-            last: Some(decoder),
-            used: self.used | 1 << decoder as u16,
-            layers: self.layers + u8::from(decoder.nests()),
-        }
-    }
-}
-
 /// One scan of one text.
 pub(crate) struct Scan<'a> {
-    pub rules: &'a RuleSet,
-    pub places: u8,
+    task: Task<'a>,
     goal: Goal,
-    only: Option<&'a [RuleId]>,
     observer: Option<&'a mut dyn Observer>,
-    work_left: usize,
     /// Where the last stretch ends that a decoder changed.
     pub decoded_until: Option<usize>,
 }
@@ -133,33 +92,26 @@ impl<'a> Scan<'a> {
     #[inline]
     pub fn new(rules: &'a RuleSet, places: u8, goal: Goal) -> Self {
         Self {
-            rules,
-            places,
+            task: Task {
+                rules,
+                places,
+                only: None,
+                work_left: 0,
+            },
             goal,
-            only: None,
             observer: None,
-            work_left: 0,
             decoded_until: None,
         }
     }
 
     pub fn only(mut self, rules: &'a [RuleId]) -> Self {
-        self.only = Some(rules);
+        self.task.only = Some(rules);
         self
     }
 
     pub fn observed_by(mut self, observer: &'a mut dyn Observer) -> Self {
         self.observer = Some(observer);
         self
-    }
-
-    pub fn wants(&self, rule: RuleId) -> bool {
-        self.rules.is_enabled(rule) && self.only.is_none_or(|only| only.contains(&rule))
-    }
-
-    pub fn spend(&mut self, work: usize) -> Result<(), Overworked> {
-        self.work_left = self.work_left.checked_sub(work).ok_or(Overworked)?;
-        Ok(())
     }
 
     /// Every hit, with its span in `text`. Too much work is one hit of R-09, on all of it.
@@ -175,7 +127,7 @@ impl<'a> Scan<'a> {
             Goal::Verdict => WORK_PER_BYTE,
             Goal::Everything => 8 * WORK_PER_BYTE,
         };
-        self.work_left = text
+        self.task.work_left = text
             .len()
             .saturating_mul(allowance)
             .saturating_add(SPARE_WORK);
@@ -188,25 +140,25 @@ impl<'a> Scan<'a> {
 
     /// The rules for which a short text of data calls for a closer look, whole or in part.
     #[inline]
-    pub fn suspicion(&self, text: &str) -> Suspicion {
+    pub fn first_look(&self, text: &str) -> FirstLook {
         if !text.is_ascii() {
-            return Suspicion::Any;
+            return FirstLook::MayHoldAnything;
         }
         with_workspace(|workspace| {
             self.search(text, Spacing::Words, workspace);
-            let (compiled, seen) = (&*self.rules.compiled, &workspace.sightings);
+            let (compiled, seen) = (&*self.task.rules.compiled, &workspace.sightings);
             if workspace.skeleton.has_any_shape() || seen.has_cues() {
-                return Suspicion::Any;
+                return FirstLook::MayHoldAnything;
             }
             let patterns = seen
                 .windows
                 .iter()
                 .map(|window| &compiled.catalog.patterns[window.pattern as usize]);
             let each = patterns.map(|pattern| match compiled.rule_of(pattern.signal) {
-                RuleId::SECRET => Suspicion::Any,
-                _ => Suspicion::NoSecret,
+                RuleId::SECRET => FirstLook::MayHoldAnything,
+                _ => FirstLook::MayHoldAttack,
             });
-            each.max().unwrap_or(Suspicion::None)
+            each.max().unwrap_or(FirstLook::Clean)
         })
     }
 
@@ -216,11 +168,11 @@ impl<'a> Scan<'a> {
             skeleton,
             sightings,
         } = workspace;
-        let compiled = &*self.rules.compiled;
+        let compiled = &*self.task.rules.compiled;
         let (triggers, literals) = (&compiled.triggers, &compiled.catalog.literals);
         skeleton.build(folded);
-        triggers.begin(sightings, skeleton, self.places);
-        let sight = |literal, end| triggers.sight(sightings, self.places, literal, end);
+        triggers.begin(sightings, skeleton, self.task.places);
+        let sight = |literal, end| triggers.sight(sightings, self.task.places, literal, end);
         match spacing {
             Spacing::Words => compiled.searcher.search(literals, skeleton, sight),
             Spacing::Glued => compiled
@@ -258,15 +210,17 @@ impl<'a> Scan<'a> {
                 sightings.reversed.clear();
             }
             let plans = decode::plan(folded, skeleton, sightings, route, self.reads_language());
-            let haste = match self.goal {
-                Goal::Verdict if route.last.is_some() => Haste::None,
-                Goal::Verdict if plans.is_empty() && !oddities.any() => Haste::OnlyBlocks,
-                Goal::Verdict => Haste::FirstBlock,
-                Goal::Everything => Haste::None,
+            let shortcut = match self.goal {
+                Goal::Verdict if route.last.is_some() => Shortcut::None,
+                Goal::Verdict if plans.is_empty() && !oddities.any() => {
+                    Shortcut::AlsoSkipWeakSignals
+                }
+                Goal::Verdict => Shortcut::StopAtFirstBlock,
+                Goal::Everything => Shortcut::None,
             };
-            let mut confirmation = Confirmation::new(folded, spacing, phrases_only, haste);
+            let mut confirmation = Confirmation::new(folded, spacing, phrases_only, shortcut);
             if !sightings.windows.is_empty() {
-                confirmation.run(self, skeleton, &mut sightings.windows, hits)?;
+                confirmation.run(&mut self.task, skeleton, &mut sightings.windows, hits)?;
             }
             let confirmed = hits.len();
             self.detect(&Subject::Folded(folded, skeleton, route), hits);
@@ -276,7 +230,8 @@ impl<'a> Scan<'a> {
             if hits.len() > confirmed {
                 let mut index = 0..;
                 hits.retain(|hit| {
-                    index.next() < Some(confirmed) || !confirmation.is_allowed(self, &hit.span)
+                    index.next() < Some(confirmed)
+                        || !confirmation.is_allowed(&self.task, &hit.span)
                 });
             }
             Ok(plans)
@@ -302,7 +257,7 @@ impl<'a> Scan<'a> {
 
     /// Signs for letters, and words run together, hide orders. They are not looked for in replies.
     fn reads_language(&self) -> bool {
-        self.places & (Place::Input.bit() | Place::Data.bit()) != 0
+        self.task.places & (Place::Input.bit() | Place::Data.bit()) != 0
     }
 
     fn unfold(&mut self, text: &str, route: Route, hits: &mut [Hit]) {
@@ -328,11 +283,11 @@ impl<'a> Scan<'a> {
 
     #[inline]
     fn detect(&self, subject: &Subject, hits: &mut Vec<Hit>) {
-        let compiled = &*self.rules.compiled;
+        let compiled = &*self.task.rules.compiled;
         for &(detector, signal, places) in &compiled.detectors {
-            if places & self.places != 0
+            if places & self.task.places != 0
                 && let Some(span) = detect::find(detector, subject)
-                && self.wants(compiled.rule_of(signal))
+                && self.task.wants(compiled.rule_of(signal))
             {
                 hits.push(Hit {
                     rule: compiled.rule_of(signal),
@@ -361,26 +316,26 @@ impl<'a> Scan<'a> {
         if route.layers > MAX_LAYERS {
             if !self.reads_language() {
                 hits.push(Hit::blocking(RuleId::OVERFLOW, changed));
-            } else if self.wants(RuleId::ENCODED) {
+            } else if self.task.wants(RuleId::ENCODED) {
                 hits.push(Hit::blocking(RuleId::ENCODED, changed));
             }
             return Ok(());
         }
-        self.spend(READING_COST * reading.len())?;
-        let places = self.places;
+        self.task.spend(READING_COST * reading.len())?;
+        let places = self.task.places;
         if plan.decoder.conceals() {
             // Nothing follows a link that it cannot read.
-            self.places &= !Place::Url.bit();
+            self.task.places &= !Place::Url.bit();
         }
         let mut inner = Vec::new();
         let outcome = self.read(&reading, route, &mut inner);
-        self.places = places;
+        self.task.places = places;
         outcome?;
         plan.carry_back(text, &reading, &mut inner);
         hits.extend(
             inner
                 .into_iter()
-                .filter(|hit| self.wants(hit.rule) || hit.rule == RuleId::OVERFLOW),
+                .filter(|hit| self.task.wants(hit.rule) || hit.rule == RuleId::OVERFLOW),
         );
         Ok(())
     }

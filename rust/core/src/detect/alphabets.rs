@@ -4,7 +4,7 @@ use firewall_rulebook::fold::{is_invisible, is_stacking_mark};
 
 use crate::Span;
 use crate::decode::{is_selector, is_tag};
-use crate::skeleton::{Shape, Skeleton};
+use crate::search::skeleton::{Shape, Skeleton};
 
 /// Each longest run of characters that belong.
 fn runs(text: &str, belongs: impl Fn(char) -> bool + Copy) -> impl Iterator<Item = Span> {

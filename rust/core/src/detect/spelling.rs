@@ -1,7 +1,7 @@
 //! Words used for something other than their meaning: to flood, or to spell.
 
 use crate::Span;
-use crate::skeleton::Skeleton;
+use crate::search::skeleton::Skeleton;
 
 /// One word, fifty times or more in a row, that makes up half of the text.
 #[inline]

@@ -8,7 +8,7 @@ use firewall_rulebook::fold::fold_into;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Span;
-use crate::skeleton::Skeleton;
+use crate::search::skeleton::Skeleton;
 
 const SHINGLE: usize = 5;
 /// A prompt of fewer words cannot be told from ordinary speech.

@@ -5,8 +5,8 @@ use firewall_rulebook::alphabet::is_unspaced;
 
 use super::hosts::{Hosts, Target};
 use crate::Span;
+use crate::hit::Hit;
 use crate::ids::RuleId;
-use crate::scan::Hit;
 
 /// How much of a link is read. One whose host ends later counts as unparsable.
 const MAX_HEAD: usize = 2048;

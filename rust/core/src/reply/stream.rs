@@ -5,14 +5,15 @@ use firewall_rulebook::alphabet::{is_separator, is_unspaced};
 use firewall_rulebook::fold::fold_into;
 
 use super::leak::Tracker;
-use super::prefixes::{Attempt, Prefixes};
 use super::{Reply, links};
 use crate::Span;
-use crate::confirm::VETO_REACH;
 use crate::decide::{Match, decide};
+use crate::hit::Hit;
 use crate::ids::RuleId;
-use crate::scan::{Goal, Hit};
-use crate::skeleton::Skeleton;
+use crate::scan::Goal;
+use crate::search::compiled::VETO_REACH;
+use crate::search::prefixes::Attempt;
+use crate::search::skeleton::Skeleton;
 
 /// How many cleared bytes are scanned again, for the vetoes that look back.
 const CONTEXT: usize = VETO_REACH + 8;
@@ -101,14 +102,11 @@ impl Stream {
     fn survey(&mut self, reply: &Reply, last: usize) -> Option<Vec<Hit>> {
         let (text, stretches) = (&self.text, &mut self.stretches);
         stretches.clear();
-        let prefixes = reply
-            .rules
-            .prefixes
-            .get_or_init(|| Box::new(Prefixes::new(reply.rules)));
         // The unfinished word rules nothing out, as an escape in it has not been read yet.
         let finished = through_cut(text, last);
-        prefixes
-            .as_ref()?
+        reply
+            .rules
+            .prefixes()?
             .stretches(finished, self.cleared, &mut self.attempts, stretches)?;
         stretches.push(spelled_tail(text, self.cleared..last)..usize::MAX);
         let excusable = reply.rules.longest_allowed_phrase;

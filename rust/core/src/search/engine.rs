@@ -4,7 +4,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use firewall_hs::Database;
 use once_cell::race::OnceBox;
 
-use crate::skeleton::Skeleton;
+use crate::search::skeleton::Skeleton;
 
 /// Which engine to use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

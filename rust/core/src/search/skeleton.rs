@@ -7,7 +7,7 @@ use firewall_rulebook::alphabet::RESPELLED;
 use firewall_rulebook::pairs;
 use wide::u8x16;
 
-use crate::Span;
+use crate::span::{Span, join};
 
 const BLOCK: usize = 64;
 
@@ -207,14 +207,6 @@ impl Skeleton {
             }
             carry = block.separators >> 63;
         }
-    }
-}
-
-/// Adds a span to spans in order, as part of the last if they touch.
-pub(crate) fn join(spans: &mut Vec<Span>, next: Span) {
-    match spans.last_mut() {
-        Some(last) if next.start <= last.end => last.end = last.end.max(next.end),
-        _ => spans.push(next),
     }
 }
 

@@ -7,11 +7,13 @@ use firewall_rulebook::pairs;
 use firewall_rulebook::syntax::{Source, Spacing};
 use once_cell::race::OnceBox;
 
-use crate::engine::{Engine, Searcher};
-use crate::expression::Expression;
 use crate::ids::{self, RuleId};
-use crate::triggers::Triggers;
+use crate::search::engine::{Engine, Searcher};
+use crate::search::expression::Expression;
+use crate::search::triggers::Triggers;
 
+/// How many bytes from a match a veto looks.
+pub(crate) const VETO_REACH: usize = 80;
 const BUILT_IN_CATALOG: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/catalog"));
 const BUILT_IN_DATABASE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/database"));
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from firewall_sdk._arguments import wrong_type
+from firewall_sdk._config.arguments import wrong_type
 from firewall_sdk._native import fold
 
 

@@ -11,8 +11,9 @@ use regex_automata::util::start;
 use regex_automata::{Anchored, MatchKind};
 
 use crate::Span;
-use crate::confirm::VETO_REACH;
-use crate::rules::RuleSet;
+use crate::ids::RuleId;
+use crate::search::compiled::Compiled;
+use crate::search::compiled::VETO_REACH;
 
 const CACHE_BYTES: usize = 8 << 20;
 /// How many steps may be taken for each byte, and beyond that.
@@ -31,20 +32,20 @@ pub(crate) struct Prefixes {
 
 /// A match that is under way.
 #[derive(Clone, Copy)]
-pub(super) struct Attempt {
+pub(crate) struct Attempt {
     start: usize,
     state: LazyStateID,
 }
 
 impl Prefixes {
     /// `None` if the patterns are too large for one automaton.
-    pub fn new(rules: &RuleSet) -> Option<Self> {
-        let catalog = &rules.compiled.catalog;
+    pub fn new(compiled: &Compiled, is_enabled: impl Fn(RuleId) -> bool) -> Option<Self> {
+        let catalog = &compiled.catalog;
         let (mut expressions, mut lookahead) = (Vec::new(), Vec::new());
         for pattern in &catalog.patterns {
             let signal = &catalog.signals[pattern.signal as usize];
             let applies = signal.places() & Place::Output.bit() != 0;
-            if applies && rules.is_enabled(rules.compiled.rule_of(pattern.signal)) {
+            if applies && is_enabled(compiled.rule_of(pattern.signal)) {
                 expressions.push(pattern.source.hir(Spacing::Words).ok()?);
                 let waits = signal
                     .vetoes
@@ -72,7 +73,7 @@ impl Prefixes {
 
     /// Adds the stretches of `text`, from an offset on, that must not be cut. One whose verdict
     /// depends on more text ends with the text or after it. `None` if that is too much work.
-    pub(super) fn stretches(
+    pub(crate) fn stretches(
         &self,
         text: &str,
         from: usize,

@@ -4,7 +4,7 @@
 use wide::u8x16;
 
 use crate::Span;
-use crate::skeleton::{equal, within};
+use crate::search::skeleton::{equal, within};
 
 const STEP: usize = 16;
 

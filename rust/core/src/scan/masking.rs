@@ -7,7 +7,7 @@ use crate::decide::{Match, decide};
 use crate::ids::RuleId;
 use crate::rules::RuleSet;
 use crate::scan::{Goal, Scan};
-use crate::skeleton::join;
+use crate::span::join;
 
 /// What stands in place of a secret or of personal data.
 pub const MASK: &str = "[REDACTED]";

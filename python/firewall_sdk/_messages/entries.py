@@ -8,8 +8,8 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from firewall_sdk._arguments import wrong_type
-from firewall_sdk._message_content import field, fields_of, kind_of, plain, text_of
+from firewall_sdk._config.arguments import wrong_type
+from firewall_sdk._messages.content import field, fields_of, kind_of, plain, text_of
 
 Entry = dict[str, Any]
 

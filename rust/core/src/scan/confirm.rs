@@ -7,16 +7,17 @@ use firewall_rulebook::catalog::{BLOCKING_WEIGHT, Side, Trigger};
 use firewall_rulebook::syntax::Spacing;
 use regex_automata::Input;
 
+use super::task::{Overworked, Task};
 use crate::Span;
-use crate::expression::Expression;
-use crate::narrow::narrowed;
-use crate::scan::{Hit, Overworked, Scan};
-use crate::skeleton::{Skeleton, holds_long_token, join};
-use crate::triggers::Window;
+use crate::hit::Hit;
+use crate::search::compiled::VETO_REACH;
+use crate::search::expression::Expression;
+use crate::search::narrow::narrowed;
+use crate::search::skeleton::{Skeleton, holds_long_token};
+use crate::search::triggers::Window;
+use crate::span::join;
 
-/// How many bytes from a match a veto looks.
-pub(crate) const VETO_REACH: usize = 80;
-/// What one match costs to judge, in the units of [`Scan::spend`].
+/// What one match costs to judge, in the units of [`Task::spend`].
 const ATTEMPT_COST: usize = 128;
 /// What each byte of it costs where a group has to be found.
 const CAPTURE_COST: usize = 8;
@@ -25,43 +26,43 @@ const LONGEST_RETRIED: usize = 256;
 
 /// What a confirmation may leave out.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Haste {
+pub(super) enum Shortcut {
     None,
     /// All that follows the first block.
-    FirstBlock,
+    StopAtFirstBlock,
     /// Also weak signals that can no longer add up, as nothing else will add to them.
-    OnlyBlocks,
+    AlsoSkipWeakSignals,
 }
 
 /// The confirmation of one folded text's windows.
-pub(crate) struct Confirmation<'a> {
+pub(super) struct Confirmation<'a> {
     text: &'a str,
     spacing: Spacing,
     phrases_only: bool,
-    haste: Haste,
+    shortcut: Shortcut,
     /// Where the allowed phrases are, once a match has asked.
     allowed: Option<Vec<Span>>,
 }
 
 impl<'a> Confirmation<'a> {
-    pub fn new(text: &'a str, spacing: Spacing, phrases_only: bool, haste: Haste) -> Self {
+    pub fn new(text: &'a str, spacing: Spacing, phrases_only: bool, shortcut: Shortcut) -> Self {
         Self {
             text,
             spacing,
             phrases_only,
-            haste,
+            shortcut,
             allowed: None,
         }
     }
 
     pub fn run<'w>(
         &mut self,
-        scan: &mut Scan,
+        task: &mut Task,
         skeleton: &Skeleton,
         windows: &'w mut [Window],
         hits: &mut Vec<Hit>,
     ) -> Result<(), Overworked> {
-        let (compiled, places) = (&*scan.rules.compiled, scan.places);
+        let (compiled, places) = (&*task.rules.compiled, task.places);
         let signal_of = |window: &Window| compiled.triggers.profile(window.pattern).signal;
         windows.sort_unstable_by_key(|window| (window.pattern, window.start));
         let weighed = |windows: &'w [Window]| {
@@ -76,7 +77,7 @@ impl<'a> Confirmation<'a> {
         let mut possible: usize = signals.iter().map(|signal| usize::from(signal.0)).sum();
         let mut spans = Vec::new();
         for (weight, _, _, windows) in signals {
-            if self.haste == Haste::OnlyBlocks && possible < BLOCKING_WEIGHT.into() {
+            if self.shortcut == Shortcut::AlsoSkipWeakSignals && possible < BLOCKING_WEIGHT.into() {
                 break;
             }
             let known = hits.len();
@@ -89,7 +90,7 @@ impl<'a> Confirmation<'a> {
                     &compiled.catalog.patterns[index as usize].signs,
                     &mut spans,
                 );
-                if !spans.is_empty() && self.run_pattern(scan, index, &spans, hits)?.is_break() {
+                if !spans.is_empty() && self.run_pattern(task, index, &spans, hits)?.is_break() {
                     return Ok(());
                 }
             }
@@ -134,29 +135,29 @@ impl<'a> Confirmation<'a> {
 
     fn run_pattern(
         &mut self,
-        scan: &mut Scan,
+        task: &mut Task,
         index: u32,
         spans: &[Span],
         hits: &mut Vec<Hit>,
     ) -> Result<ControlFlow<()>, Overworked> {
-        let compiled = &*scan.rules.compiled;
+        let compiled = &*task.rules.compiled;
         let pattern = &compiled.catalog.patterns[index as usize];
         let signal = &compiled.catalog.signals[pattern.signal as usize];
         let (rule, is_phrase) = (compiled.rule_of(pattern.signal), pattern.source.is_phrase);
-        let weight = signal.weight(scan.places);
-        let decisive = self.haste != Haste::None && weight == BLOCKING_WEIGHT;
+        let weight = signal.weight(task.places);
+        let decisive = self.shortcut != Shortcut::None && weight == BLOCKING_WEIGHT;
         let unfit = self.phrases_only && !(is_phrase && rule.is_attack());
-        if unfit || !scan.wants(rule) {
+        if unfit || !task.wants(rule) {
             return Ok(ControlFlow::Continue(()));
         }
         let regex = compiled
             .pattern(index, self.spacing)
             .map_err(|_| Overworked)?;
         for span in spans {
-            scan.spend(span.len())?;
+            task.spend(span.len())?;
             let mut rest = span.clone();
             while let Some(whole) = regex.find(self.text, rest.clone()) {
-                scan.spend(ATTEMPT_COST)?;
+                task.spend(ATTEMPT_COST)?;
                 let shown = if is_phrase {
                     trimmed(self.text, whole.clone())
                 } else {
@@ -164,7 +165,7 @@ impl<'a> Confirmation<'a> {
                 };
                 let mut value = shown.clone();
                 if regex.has_value_group() {
-                    scan.spend(CAPTURE_COST * whole.len())?;
+                    task.spend(CAPTURE_COST * whole.len())?;
                     value = regex.value_group(self.text, whole.clone()).unwrap_or(value);
                 }
                 let valid = signal
@@ -175,8 +176,8 @@ impl<'a> Confirmation<'a> {
                     && !holds_long_token(&self.text[whole.clone()]);
                 if !valid
                     || by_chance
-                    || self.is_vetoed(scan, pattern.signal, &shown)?
-                    || self.is_excused(scan, regex, &value)
+                    || self.is_vetoed(task, pattern.signal, &shown)?
+                    || self.is_excused(task, regex, &value)
                 {
                     rest.start = self.retry_from(shown.start..whole.end);
                     continue;
@@ -209,8 +210,8 @@ impl<'a> Confirmation<'a> {
         }
     }
 
-    fn is_vetoed(&self, scan: &mut Scan, signal: u32, span: &Span) -> Result<bool, Overworked> {
-        let compiled = &*scan.rules.compiled;
+    fn is_vetoed(&self, task: &mut Task, signal: u32, span: &Span) -> Result<bool, Overworked> {
+        let compiled = &*task.rules.compiled;
         let text = self.text.as_bytes();
         let from = span.start.saturating_sub(VETO_REACH);
         let to = text.len().min(span.end + VETO_REACH);
@@ -228,7 +229,7 @@ impl<'a> Confirmation<'a> {
                 Side::Inside => Input::new(text).range(span.clone()),
                 Side::Near => Input::new(text).range(from..to),
             };
-            scan.spend(input.get_span().len())?;
+            task.spend(input.get_span().len())?;
             let veto = compiled
                 .veto(signal, n, self.spacing)
                 .map_err(|_| Overworked)?;
@@ -240,8 +241,8 @@ impl<'a> Confirmation<'a> {
     }
 
     /// A pattern may take in a word such as "Please" before the allowed phrase that it matches.
-    fn is_excused(&mut self, scan: &Scan, regex: &Expression, span: &Span) -> bool {
-        self.allowed_phrase(scan, span)
+    fn is_excused(&mut self, task: &Task, regex: &Expression, span: &Span) -> bool {
+        self.allowed_phrase(task, span)
             .is_some_and(|(phrase, words)| {
                 phrase.start <= words.start
                     || regex.is_match(&self.text[phrase.clone()])
@@ -250,14 +251,14 @@ impl<'a> Confirmation<'a> {
     }
 
     /// Whether the words of a match lie inside an allowed phrase.
-    pub fn is_allowed(&mut self, scan: &Scan, span: &Span) -> bool {
-        self.allowed_phrase(scan, span)
+    pub fn is_allowed(&mut self, task: &Task, span: &Span) -> bool {
+        self.allowed_phrase(task, span)
             .is_some_and(|(phrase, words)| phrase.start <= words.start)
     }
 
     /// The first allowed phrase in which the words of a match end, and those words.
-    fn allowed_phrase(&mut self, scan: &Scan, span: &Span) -> Option<(Span, Span)> {
-        let phrases = scan.rules.allowed_phrases.as_ref()?;
+    fn allowed_phrase(&mut self, task: &Task, span: &Span) -> Option<(Span, Span)> {
+        let phrases = task.rules.allowed_phrases.as_ref()?;
         let text = self.text;
         let allowed = self.allowed.get_or_insert_with(|| {
             let (mut found, mut from) = (Vec::<Span>::new(), 0);

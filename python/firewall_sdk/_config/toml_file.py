@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from firewall_sdk._settings import FilePath, read_text
+from firewall_sdk._config.settings import FilePath, read_text
 
 T = TypeVar("T")
 

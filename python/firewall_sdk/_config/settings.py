@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from firewall_sdk import _native
-from firewall_sdk._arguments import integer, items, switch, texts, wrong_type
+from firewall_sdk._config.arguments import integer, items, switch, texts, wrong_type
 
 if TYPE_CHECKING:
     from firewall_sdk.intent_gate import Intent, IntentGate

@@ -4,7 +4,8 @@ use firewall_rulebook::catalog::{Catalog, Needs, Trigger, UNBOUNDED};
 use firewall_rulebook::cues;
 
 use crate::Span;
-use crate::skeleton::{Shape, Skeleton, join};
+use crate::search::skeleton::{Shape, Skeleton};
+use crate::span::join;
 
 /// How far from a cue a ciphered text is taken to reach, in skeleton bytes.
 const CIPHER_REACH: usize = 400;

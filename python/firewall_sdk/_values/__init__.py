@@ -1,0 +1,1 @@
+"""Reading and rewriting the values that tools take and return."""
