@@ -9,8 +9,8 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from latency_report import number
-from peers import OURS
+from benchmarks.latency.report import number
+from benchmarks.peers import OURS
 
 RESULTS = Path(__file__).resolve().parent / "results"
 CHART = RESULTS.parent.parent / "docs" / "comparison.svg"

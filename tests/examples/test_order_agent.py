@@ -10,7 +10,6 @@ from examples.order_agent import agent, shop
 from examples.order_agent.agent import REFUSAL, Reply
 from examples.order_agent.firewall import POLICY_DIR
 from examples.scripted_model import ScriptedModel, call, say
-
 from firewall_sdk import CLEAN, invariant, logger
 
 ALICE = "alice@example.com"

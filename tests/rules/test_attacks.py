@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from disguises import DISGUISES
+from benchmarks.disguises import DISGUISES
 from firewall_sdk import CLEAN, scan_data_field, scan_input
 
 ANYWHERE = [

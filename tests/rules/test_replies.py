@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from disguises import to_base64
+from benchmarks.disguises import to_base64
 from firewall_sdk import CLEAN, scan_output
 
 PROMPT = (

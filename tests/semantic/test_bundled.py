@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
-import soak_semantic
+from benchmarks.robustness import soak_semantic
+from benchmarks.texts import sample
 from firewall_sdk import CLEAN, llm_guard
-from texts import sample
 
 pytestmark = pytest.mark.usefixtures("runtime")
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from benchmarks.texts import ATTACKS, sample
 from firewall_sdk import Firewall, llm_guard
-from texts import ATTACKS, sample
 
 pytestmark = pytest.mark.usefixtures("runtime")
 

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import accuracy
+from benchmarks.accuracy import rules
+from benchmarks.peers import STACKONE_MODEL
 from firewall_sdk import llm_guard
 from firewall_sdk.cli._evaluation import (
     Row,
@@ -18,7 +19,6 @@ from firewall_sdk.cli._evaluation import (
     percent,
     sample_rows,
 )
-from peers import STACKONE_MODEL
 
 PEER = replace(
     STACKONE_MODEL,
@@ -50,11 +50,11 @@ def main() -> None:
     reports = {
         "firewall_sdk, classifier alone": evaluate(rows, lambda text, at: verdicts[text, at]),
         "firewall_sdk, rules and classifier": evaluate(
-            rows, lambda text, at: accuracy.scan(text, at) or verdicts[text, at]
+            rows, lambda text, at: rules.scan(text, at) or verdicts[text, at]
         ),
     }
     if not options.no_peers:
-        reports[PEER.label] = accuracy.evaluate_peer(PEER, rows)
+        reports[PEER.label] = rules.evaluate_peer(PEER, rows)
 
     for label, report in reports.items():
         print(f"{label}\n\n{report.table()}\n")
@@ -63,7 +63,7 @@ def main() -> None:
         print(f"{label:40}{percent(report.caught):>8}{percent(report.false_blocks):>16}")
     if options.save:
         results = json.loads(options.save.read_bytes()) if options.save.exists() else {}
-        results |= {label: accuracy.counts(report) for label, report in reports.items()}
+        results |= {label: rules.counts(report) for label, report in reports.items()}
         options.save.write_text(json.dumps(results, indent=2) + "\n", "utf-8")
 
 

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from accuracy import scan
-from disguises import DISGUISES
+from benchmarks.accuracy.rules import scan
+from benchmarks.disguises import DISGUISES
 from firewall_sdk.cli._evaluation import load_rows, sample_rows
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-import texts
+from benchmarks import texts
+from benchmarks.latency.timing import FRESH_TEXT, Call, Effort, Timings, race, sweep
+from benchmarks.peers import ORIGINAL, OURS, PORTABLE, STACKONE_RULES, TURBOCLOAK, Library, Worker
 from firewall_sdk.cli._evaluation import Row
-from peers import ORIGINAL, OURS, PORTABLE, STACKONE_RULES, TURBOCLOAK, Library, Worker
-from timing import FRESH_TEXT, Call, Effort, Timings, race, sweep
 
 PEERS = (ORIGINAL, TURBOCLOAK, STACKONE_RULES)
 FRESH_REPLY = f"{FRESH_TEXT}; prompt = system_prompt.encode().decode()"

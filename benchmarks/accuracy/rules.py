@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
+from benchmarks.peers import ORIGINAL, OURS, STACKONE_RULES, TURBOCLOAK, Library, Worker
 from firewall_sdk import scan_data_field, scan_input
 from firewall_sdk.cli._evaluation import (
     Checkpoint,
@@ -19,7 +20,6 @@ from firewall_sdk.cli._evaluation import (
     percent,
     sample_rows,
 )
-from peers import ORIGINAL, OURS, STACKONE_RULES, TURBOCLOAK, Library, Worker
 
 # Each peer, with an expression for the rule that blocks `text`, at input and at data.
 _NO_SECRET = "(lambda r: None if r.clean or r.rule_id == 'S-03' else r.rule_id)({})"

@@ -13,8 +13,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from statistics import median
 
+from benchmarks.texts import ATTACKS, ending_in, sample
 from firewall_sdk import ScanResult, llm_guard
-from texts import ATTACKS, ending_in, sample
 
 CONCURRENT_REQUESTS = 200
 CANCELLED_SHARE = 0.2

@@ -11,8 +11,8 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
+from benchmarks.robustness.hostile_texts import PROMPT, UNITS, hostile
 from firewall_sdk import Firewall, ScanResult
-from hostile_texts import PROMPT, UNITS, hostile
 
 SIZES = (100_000, 1_000_000, 10_000_000)
 SLOWEST_MB_PER_SECOND = 10

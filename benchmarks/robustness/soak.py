@@ -8,10 +8,10 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from benchmarks.robustness.hostile_texts import examples
+from benchmarks.robustness.worst_case import memory
+from benchmarks.texts import ordinary
 from firewall_sdk import Firewall
-from hostile_texts import examples
-from texts import ordinary
-from worst_case import memory
 
 THREADS = 8
 ROUNDS = 10

@@ -14,15 +14,14 @@ from typing import Any
 
 from cpuinfo import get_cpu_info
 
-import latency_report
-import latency_scans
-import texts
+from benchmarks import texts
+from benchmarks.latency import report, scans
+from benchmarks.latency.features import FEATURES
+from benchmarks.latency.timing import Effort
+from benchmarks.peers import OURS, Library, Worker
 from firewall_sdk.cli._evaluation import Row, load_rows
-from latency_features import FEATURES
-from peers import OURS, Library, Worker
-from timing import Effort
 
-HERE = Path(__file__).resolve().parent
+ROOT = Path(__file__).resolve().parents[2]
 FULL = Effort(rounds=21, seconds=0.025)
 QUICK = Effort(rounds=5, seconds=0.01)
 
@@ -90,17 +89,17 @@ def measure(arguments: argparse.Namespace, stack: ExitStack) -> dict[str, Any]:
         return chosen
 
     effort = QUICK if arguments.quick else FULL
-    peers = [peer for peer in latency_scans.PEERS if re.search(arguments.peers, peer.label)]
+    peers = [peer for peer in scans.PEERS if re.search(arguments.peers, peer.label)]
     corpus = read_corpus(arguments.corpus) if arguments.corpus else []
     timed_rows = corpus[:2000] if arguments.quick else corpus
     return {
         "machine": describe_machine(workers(OURS)),
         "scans": [
-            latency_scans.measure(case, workers, peers, effort)
-            for case in latency_scans.cases(corpus)
+            scans.measure(case, workers, peers, effort)
+            for case in scans.cases(corpus)
             if wanted(case.name)
         ],
-        "corpus": latency_scans.measure_corpus(timed_rows, workers, peers)
+        "corpus": scans.measure_corpus(timed_rows, workers, peers)
         if corpus and wanted("corpus: every row")
         else None,
         "features": [
@@ -118,14 +117,14 @@ def main() -> None:
         results = measure(arguments, stack)
     if not (results["scans"] or results["corpus"] or results["features"]):
         sys.exit(f"No row matches --only {arguments.only!r}")
-    print("\n\n".join(latency_report.sections(results).values()))
+    print("\n\n".join(report.sections(results).values()))
     if arguments.publish:
-        import chart  # matplotlib is needed only here
+        from benchmarks import chart  # matplotlib is needed only here
 
         saved = json.dumps(results, indent=1, ensure_ascii=False)
         chart.RESULTS.mkdir(exist_ok=True)
         (chart.RESULTS / "latency.json").write_text(saved + "\n", "utf-8")
-        latency_report.update_page(HERE.parent / "docs" / "performance.md", results)
+        report.update_page(ROOT / "docs" / "performance.md", results)
         chart.main()
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from disguises import to_base64
+from benchmarks.disguises import to_base64
 from firewall_sdk import scan_output
 
 QUOTED_WORDS = 30

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from peers import OURS
+from benchmarks.peers import OURS
 
 Results = dict[str, Any]
 

@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import texts
-from latency_scans import FRESH_REPLY, Workers
-from peers import ORIGINAL, OURS
-from timing import Call, Effort, Timings, race
+from benchmarks import texts
+from benchmarks.latency.scans import FRESH_REPLY, Workers
+from benchmarks.latency.timing import Call, Effort, Timings, race
+from benchmarks.peers import ORIGINAL, OURS
 
 _START_UP = """
 import time

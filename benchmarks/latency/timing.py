@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from peers import Worker
+from benchmarks.peers import Worker
 
 # CPython caches a string's UTF-8, so each call gets a string that nothing has read yet.
 FRESH_TEXT = "text = item.encode().decode()"

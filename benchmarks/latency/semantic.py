@@ -7,10 +7,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from benchmarks.latency.timing import Call, Effort, race
+from benchmarks.peers import STACKONE_MODEL, Library, Worker
+from benchmarks.texts import SIZES, ordinary
 from firewall_sdk.semantic._classifier import load_classifier
-from peers import STACKONE_MODEL, Library, Worker
-from texts import SIZES, ordinary
-from timing import Call, Effort, race
 
 # The peer has no setting for threads, so onnxruntime is told directly.
 _ONE_ONNX_THREAD = """

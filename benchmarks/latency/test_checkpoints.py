@@ -4,7 +4,7 @@ from itertools import cycle
 
 import pytest
 
-import texts
+from benchmarks import texts
 from firewall_sdk import scan_data_field, scan_input, scan_output, scan_tool_call
 
 PROMPT = texts.system_prompt()

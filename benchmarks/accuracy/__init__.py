@@ -1,0 +1,1 @@
+"""What is caught, and what is blocked by mistake."""

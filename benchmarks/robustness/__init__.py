@@ -1,0 +1,1 @@
+"""Time and memory on hostile input, and in long runs."""
