@@ -45,6 +45,9 @@ def engine_info() -> dict[str, Any]:
 def fold(text: str) -> str:
     """The text without Unicode disguises. ASCII is returned as it is."""
 
+def passages(text: str) -> list[tuple[int, int, str]]:
+    """Each block, comment, hidden element or JSON string: its start, end, and what it says."""
+
 def redact(text: str) -> str:
     """The text with every secret and piece of personal data masked."""
 

@@ -4,6 +4,7 @@ mod arguments;
 mod checkpoints;
 mod context;
 mod functions;
+mod markup;
 mod rule_set;
 mod scanner;
 mod stream;
@@ -29,6 +30,9 @@ mod _native {
 
     #[pymodule_export]
     const MAX_TEXT_LENGTH: usize = firewall_core::MAX_TEXT_LENGTH;
+
+    #[pymodule_export]
+    use super::markup::passages;
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

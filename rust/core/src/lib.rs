@@ -7,6 +7,8 @@ mod detect;
 mod hit;
 mod ids;
 mod loading;
+#[allow(dead_code, unused_imports)]
+mod markup;
 mod reply;
 mod rules;
 mod scan;
@@ -22,6 +24,7 @@ pub use firewall_rulebook::fold::{Unfolder, fold};
 pub use hit::Hit;
 pub use ids::RuleId;
 pub use loading::Options;
+pub use markup::{Passage, passages};
 pub use reply::{Addresses, Hosts, Prompt, Reply, Stream, normalize_address};
 pub use rules::RuleSet;
 pub use scan::{Goal, MASK, map_on_all_cores};
