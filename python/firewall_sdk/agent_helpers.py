@@ -1,4 +1,4 @@
-"""Small helpers for an agent loop. They read Anthropic and OpenAI messages, and import neither."""
+"""Small helpers for an agent loop. They read OpenAI, Anthropic and LangChain messages."""
 
 import html
 import re
@@ -7,6 +7,7 @@ from typing import Any
 
 from firewall_sdk._config.arguments import require_text
 from firewall_sdk._messages import entries as _messages
+from firewall_sdk._messages.fields import sequence
 
 __all__ = [
     "needs_llm_guard",
@@ -70,7 +71,7 @@ def serialize_blocks(blocks: Sequence[Any]) -> dict[str, Any]:
 
     It has `tool_calls` if there are any, and `tool_results` if the provider ran a tool itself.
     """
-    return _messages.assistant_entry(_messages.sequence("blocks", blocks))
+    return _messages.blocks_entry(sequence("blocks", blocks))
 
 
 def serialize_message(msg: object) -> dict[str, Any]:
@@ -82,7 +83,7 @@ def snapshot_trace(
     messages: Sequence[Any], pending_response: object = None
 ) -> list[dict[str, Any]]:
     """The history so far, then the model's response that is not yet part of it."""
-    trace = list(_messages.history_entries(_messages.sequence("messages", messages)))
+    trace = list(_messages.history_entries("messages", messages))
     if pending_response is not None:
         trace += _messages.response_entries(pending_response)
     return trace

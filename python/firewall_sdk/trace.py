@@ -5,7 +5,8 @@ from itertools import groupby
 from typing import Any
 
 from firewall_sdk._messages.content import text_of
-from firewall_sdk._messages.entries import Entry, history_entries, is_result, result_of, sequence
+from firewall_sdk._messages.entries import Entry, history_entries, result_of
+from firewall_sdk._messages.tools import is_result
 
 __all__ = ["normalize_trace"]
 
@@ -15,7 +16,7 @@ def normalize_trace(trace: Sequence[Any]) -> list[dict[str, Any]]:
 
     Every `content` is a `str` and every `arguments` a dict. The argument is not changed.
     """
-    entries = history_entries(sequence("trace", trace))
+    entries = history_entries("trace", trace)
     return [message for entry in entries for message in _chat_messages(entry)]
 
 
@@ -38,4 +39,5 @@ def _chat_messages(entry: Entry) -> Iterator[Entry]:
 
 def _function_call(call: Entry) -> Entry:
     function = {"name": call["name"], "arguments": call["arguments"]}
-    return {"id": call["id"], "type": "function", "function": function}
+    namespace = {"namespace": call["namespace"]} if "namespace" in call else {}
+    return {"id": call["id"], "type": "function", "function": function, **namespace}

@@ -1,61 +1,126 @@
-"""Reads Anthropic and OpenAI messages, as SDK objects or dicts, into snapshot entries.
+"""Messages as the entries of a trace: a view of their parts."""
 
-Neither SDK is imported. Both add block types often, so calls and results are told by how
-their type's name ends, and a call of a type that is new to us still reaches the trace.
-"""
-
-import json
-from collections.abc import Iterator, Mapping, Sequence
+import sys
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from firewall_sdk._config.arguments import wrong_type
-from firewall_sdk._messages.content import field, fields_of, kind_of, plain, text_of
+from firewall_sdk._messages.blocks import block_parts
+from firewall_sdk._messages.fields import field, kind_of, plain, sequence
+from firewall_sdk._messages.message import Message, open_message
+from firewall_sdk._messages.part import Part
+from firewall_sdk._messages.tools import is_result
 
 Entry = dict[str, Any]
-
-_CALL_ENDINGS = ("tool_use", "_call", "_approval_request")
-_CHAT_CALLS = ("function", "custom")
-_RESULT_ENDINGS = ("tool_result", "_output")
-# A hosted tool's item holds the call and its result together.
-_HOSTED_RESULTS = ("output", "outputs", "results", "error")
-_NOT_ARGUMENTS = {"type", "id", "call_id", "status", "caller", "result", *_HOSTED_RESULTS}
-
-
-def sequence(name: str, value: object) -> Sequence[Any]:
-    # An iterator is refused, since reading it would take the messages away from the caller.
-    if isinstance(value, str | bytes) or not isinstance(value, Sequence):
-        raise wrong_type(name, "a list", value)
-    return value
-
-
-def is_result(block: object) -> bool:
-    return kind_of(block).endswith(_RESULT_ENDINGS)
 
 
 def result_of(block: object) -> Entry:
     """A result block or item as an OpenAI tool message."""
-    content = _first(block, "content", "output", "result", "tools")
-    return _tool_message(_first(block, "tool_use_id", "call_id", "id"), content)
+    return _tool_message(next(block_parts(block, (), "user")))
 
 
-def assistant_entry(blocks: Sequence[Any]) -> Entry:
+def blocks_entry(blocks: Sequence[Any]) -> Entry:
     """One entry for Anthropic content blocks or Responses output items."""
-    texts: list[str] = []
-    calls: list[Entry] = []
-    results: list[Entry] = []
+    return _assistant_entry(_output_parts(blocks))
+
+
+def message_entry(message: object) -> Entry:
+    """One entry for a message, or for a Responses item."""
+    return _entry(_opened(message, "the message"))
+
+
+def history_entries(name: str, messages: Sequence[Any]) -> Iterator[Entry]:
+    """Entries in the order in which things happened."""
+    for index, message in enumerate(sequence(name, messages)):
+        opened = _opened(message, f"{name}[{index}]")
+        if opened.role == "assistant":
+            yield from _assistant_entries(opened.parts())
+        # An item such as `reasoning` says nothing and calls nothing.
+        elif (entry := _entry(opened)) != {"role": "assistant", "content": ""}:
+            yield entry
+
+
+def response_entries(response: object) -> Iterator[Entry]:
+    """Entries for what a provider's API or a LangChain model returned, or for its content alone."""
+    if isinstance(response, str):
+        return _assistant_entries(_output_parts([response]))
+    for blocks in (response, field(response, "output")):
+        if isinstance(blocks, list | tuple):
+            return _assistant_entries(_output_parts(blocks))
+    if isinstance(choices := field(response, "choices"), list):
+        return history_entries("choices", [field(choice, "message") for choice in choices])
+    if field(response, "content") is None and field(response, "role") is None:
+        raise wrong_type("pending_response", "a model's response, or its content", response)
+    message = Message("assistant", response)
+    _warn_if_unread(message, "pending_response")
+    return _assistant_entries(message.parts())
+
+
+def _opened(message: object, place: str) -> Message:
+    opened = open_message(message)
+    _warn_if_unread(opened, place)
+    return opened
+
+
+def _warn_if_unread(message: Message, place: str) -> None:
+    if cause := message.unread():
+        _warn_caller(
+            f"{place} is not an OpenAI, Anthropic or LangChain message, and the trace may lack "
+            f"what it says: {cause}"
+        )
+
+
+def _warn_caller(text: str) -> None:
+    """Warns at the line of the program that called the package."""
+    package, level, frame = str(Path(__file__).parents[1]), 1, sys._getframe()
+    while frame.f_back and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(text, stacklevel=level)
+
+
+def _entry(message: Message) -> Entry:
+    if message.role in ("tool", "function") or (message.role is None and is_result(message.body)):
+        return _tool_message(message.parts()[0])
+    if message.role in ("assistant", None):
+        return _assistant_entry(message.parts())
+    if message.content is None or isinstance(message.content, str):
+        return {"role": message.role, "content": message.content or ""}
+    return {"role": message.role, "content": plain(list(sequence("content", message.content)))}
+
+
+def _output_parts(blocks: Sequence[Any]) -> list[Part]:
+    parts: list[Part] = []
     for block in blocks:
-        kind = kind_of(block)
-        if isinstance(block, str) or kind in ("text", "output_text", "input_text", "refusal"):
-            texts.append(text_of(block))
-        elif kind == "message":
-            texts.append(assistant_entry(_assistant_blocks(block))["content"])
-        elif is_result(block):
-            results.append(result_of(block))
-        elif _is_call(block):
-            calls.append(_call(block))
-            results += _hosted_results(block)
-        elif not kind:
-            raise wrong_type("a content block", "a str, or have a 'type'", block)
+        is_message = kind_of(block) == "message"
+        parts += (
+            Message("assistant", block).parts() if is_message else block_parts(block, (), "reply")
+        )
+    return parts
+
+
+def _assistant_entries(parts: list[Part]) -> Iterator[Entry]:
+    """Split where the provider ran a tool mid-reply, so that text follows the data it drew on."""
+    start = 0
+    for end, (before, after) in enumerate(pairwise(parts), 1):
+        if before.kind == "result" and after.kind != "result":
+            yield _assistant_entry(parts[start:end])
+            start = end
+    yield _assistant_entry(parts[start:])
+
+
+def _assistant_entry(parts: Iterable[Part]) -> Entry:
+    """What the provider brought in, such as a citation or a listing, counts as a tool's result."""
+    texts, calls, results = [], [], []
+    for part in parts:
+        if part.kind == "call":
+            calls.append(_call(part))
+        elif part.kind != "reply":
+            results.append(_tool_message(part))
+        elif not part.is_reasoning:
+            texts.append(part.value)
     entry: Entry = {"role": "assistant", "content": "".join(texts)}
     if calls:
         entry["tool_calls"] = calls
@@ -64,145 +129,17 @@ def assistant_entry(blocks: Sequence[Any]) -> Entry:
     return entry
 
 
-def message_entry(message: object) -> Entry:
-    """One entry for a message, or for a Responses item."""
-    role, content = field(message, "role"), field(message, "content")
-    if role in ("tool", "function"):
-        return _tool_message(_first(message, "tool_call_id", "name"), content)
-    if role == "assistant":
-        return assistant_entry(_assistant_blocks(message))
-    if isinstance(role, str):
-        if content is None or isinstance(content, str):
-            return {"role": role, "content": content or ""}
-        return {"role": role, "content": [plain(block) for block in sequence("content", content)]}
-    if _is_reference(message):
-        return assistant_entry([])
-    if not kind_of(message):
-        raise wrong_type("a message", "a dict or SDK object with a 'role' or a 'type'", message)
-    return result_of(message) if is_result(message) else assistant_entry([message])
+def _call(part: Part) -> Entry:
+    """Arguments that are no JSON object are kept under "input"."""
+    arguments = part.value if isinstance(part.value, Mapping) else {"input": part.value}
+    arguments = {name: value for name, value in arguments.items() if value is not None}
+    call = {"id": part.call_id, "name": part.name, "arguments": arguments}
+    if part.namespace and part.name:
+        call |= {"name": part.name.removeprefix(f"{part.namespace}."), "namespace": part.namespace}
+    return call
 
 
-def history_entries(messages: Sequence[Any]) -> Iterator[Entry]:
-    """Entries in the order in which things happened."""
-    for message in messages:
-        if field(message, "role") == "assistant":
-            yield from _assistant_entries(_assistant_blocks(message))
-            continue
-        entry = message_entry(message)
-        # An item such as `reasoning` says nothing and calls nothing.
-        if entry != {"role": "assistant", "content": ""}:
-            yield entry
-
-
-def response_entries(response: object) -> Iterator[Entry]:
-    """Entries for what any of the three APIs returned, or for its content alone."""
-    if isinstance(response, str):
-        return _assistant_entries([response])
-    for blocks in (response, field(response, "output")):
-        if isinstance(blocks, list | tuple):
-            return _assistant_entries(blocks)
-    if isinstance(choices := field(response, "choices"), list):
-        return history_entries([field(choice, "message") for choice in choices])
-    if field(response, "content") is None and field(response, "role") is None:
-        raise wrong_type("pending_response", "a model's response, or its content", response)
-    return _assistant_entries(_assistant_blocks(response))
-
-
-def _assistant_entries(blocks: Sequence[Any]) -> Iterator[Entry]:
-    """Split where the provider ran a tool mid-reply, so that text follows the data it drew on."""
-    start = 0
-    for end in range(1, len(blocks)):
-        previous = blocks[end - 1]
-        ran_a_tool = is_result(previous) or (_is_call(previous) and _hosted_results(previous))
-        if ran_a_tool and not is_result(blocks[end]):
-            yield assistant_entry(blocks[start:end])
-            start = end
-    yield assistant_entry(blocks[start:])
-
-
-def _assistant_blocks(message: object) -> list[Any]:
-    """All that an assistant message holds, with the fields beside `content` as blocks too."""
-    content = field(message, "content") or []
-    blocks = [content] if isinstance(content, str) else list(sequence("content", content))
-    if isinstance(refusal := field(message, "refusal"), str):
-        blocks.append(refusal)
-    for call in field(message, "tool_calls") or ():
-        blocks.append(_call_block(field(call, "id"), _chat_function(call) or call))
-    if isinstance(name := field(legacy := field(message, "function_call"), "name"), str):
-        blocks.append(_call_block(name, legacy))
-    for result in field(message, "tool_results") or ():
-        call_id, text = result["tool_call_id"], result["content"]
-        blocks.append({"type": "tool_result", "tool_use_id": call_id, "content": text})
-    return blocks
-
-
-def _call_block(call_id: object, call: object) -> Entry:
-    name, arguments = field(call, "name"), _first(call, "arguments", "input", "args")
-    return {"type": "tool_use", "id": call_id, "name": name, "input": arguments}
-
-
-def _chat_function(call: object) -> object:
-    """The part of a Chat Completions call that holds the name and the arguments."""
-    return _first(call, "function", "custom")
-
-
-def _is_reference(item: object) -> bool:
-    """A Responses `item_reference`, which may leave its type out."""
-    return not kind_of(item) and bool(field(item, "id")) and set(fields_of(item)) <= {"id", "type"}
-
-
-def _is_call(block: object) -> bool:
-    if kind_of(block).endswith(_CALL_ENDINGS) or kind_of(block) in _CHAT_CALLS:
-        return True
-    has_input = _first(block, "input", "arguments") is not None
-    return isinstance(field(block, "name" if has_input else "call_id"), str)
-
-
-def _call(block: object) -> Entry:
-    if kind_of(block) in _CHAT_CALLS:
-        block = _call_block(field(block, "id"), _chat_function(block) or block)
-    name, arguments = field(block, "name"), _first(block, "input", "arguments", "args")
-    if name is None:
-        # A built-in tool, such as `shell_call`: its type names it, and its fields are the input.
-        name = kind_of(block).removesuffix("_call")
-        if arguments is None:
-            arguments = {
-                k: plain(v) for k, v in fields_of(block).items() if k not in _NOT_ARGUMENTS
-            }
-    return {"id": _call_id(block), "name": name, "arguments": _arguments(arguments)}
-
-
-def _call_id(call: object) -> object:
-    """A Responses item has an `id` of its own, but its result refers to its `call_id`."""
-    call_id = field(call, "call_id")
-    return call_id if isinstance(call_id, str) else field(call, "id")
-
-
-def _arguments(value: object) -> dict[str, Any]:
-    """A call's arguments as a dict. Anything but a JSON object is kept under "input"."""
-    if value is None or value == "":
-        return {}
-    parsed = value
-    if isinstance(value, str):
-        try:
-            parsed = json.loads(value)
-        except (ValueError, RecursionError):
-            return {"input": value}
-    if not isinstance(parsed, Mapping):
-        return {"input": value}
-    return {key: argument for key, argument in parsed.items() if argument is not None}
-
-
-def _hosted_results(call: object) -> list[Entry]:
-    if not kind_of(call).endswith("_call"):
-        return []
-    content = _first(call, *_HOSTED_RESULTS)
-    return [] if content is None else [_tool_message(_call_id(call), content)]
-
-
-def _tool_message(call_id: object, content: object) -> Entry:
-    return {"role": "tool", "tool_call_id": call_id, "content": text_of(content)}
-
-
-def _first(item: object, *names: str) -> Any:
-    return next((value for name in names if (value := field(item, name)) is not None), None)
+def _tool_message(part: Part) -> Entry:
+    text = part.reading.text()
+    content = f"{part.name}: {text}" if part.kind == "description" and part.name else text
+    return {"role": "tool", "tool_call_id": part.call_id, "content": content}

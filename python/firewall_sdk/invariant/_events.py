@@ -6,7 +6,7 @@ It reports an event that it cannot parse by printing it whole, and then analyses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from firewall_sdk._messages.entries import sequence
+from firewall_sdk._messages.fields import sequence
 from firewall_sdk.invariant import _budget
 from firewall_sdk.trace import normalize_trace
 
