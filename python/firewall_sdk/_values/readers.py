@@ -13,6 +13,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from operator import attrgetter, methodcaller
 from typing import Any
 
+from firewall_sdk._values import records
+
 # What a reader's function returns. walk.rs has the same numbers.
 NO_TEXT, VALUE, ITEMS, ENTRIES = range(4)
 
@@ -29,11 +31,21 @@ _WITHOUT_TEXT = (
     ipaddress.IPv4Network,
     ipaddress.IPv6Network,
 )
+_PANDAS_WITHOUT_TEXT = ("pandas._libs.missing.NAType", "pandas.Period", "pandas.Interval")
+_RECORDS: dict[str, Callable[[Any], object]] = {
+    "email.message.Message": records.mail_entries,
+    "sqlite3.Row": records.row_entries,
+    "sqlalchemy.engine.Row": records.row_entries,
+    "pandas.DataFrame": records.pandas_frame_entries,
+    "pandas.Series": records.pandas_series_entries,
+    "polars.DataFrame": lambda frame: frame.to_dict(as_series=False).items(),
+    "polars.Series": lambda series: [(series.name, series.to_list())],
+}
 
 
 def reader_for(cls: type) -> tuple[int, Callable[[Any], object] | None]:
     """What an instance holds, and the function that gets it."""
-    if issubclass(cls, _WITHOUT_TEXT):
+    if issubclass(cls, _WITHOUT_TEXT) or _is(cls, *_PANDAS_WITHOUT_TEXT):
         return NO_TEXT, None
     if issubclass(cls, enum.Enum):
         return VALUE, attrgetter("value")
@@ -49,6 +61,9 @@ def reader_for(cls: type) -> tuple[int, Callable[[Any], object] | None]:
         return VALUE, methodcaller("tolist")
     if _is(cls, "pydantic.BaseModel"):
         return ENTRIES, _model_fields
+    for path, read in _RECORDS.items():
+        if _is(cls, path):
+            return ENTRIES, read
     if issubclass(cls, Mapping):
         return ENTRIES, methodcaller("items")
     if dataclasses.is_dataclass(cls):
@@ -58,9 +73,7 @@ def reader_for(cls: type) -> tuple[int, Callable[[Any], object] | None]:
     if issubclass(cls, tuple) and hasattr(cls, "_asdict"):
         return VALUE, methodcaller("_asdict")
     if issubclass(cls, Collection) and not issubclass(cls, Iterator):
-        if _is(cls, "sqlite3.Row"):
-            return ENTRIES, lambda row: zip(row.keys(), row, strict=True)
-        # A data frame iterates over its columns' names alone.
+        # Such a record may iterate over its names alone.
         if hasattr(cls, "items"):
             return ENTRIES, methodcaller("items")
         return ITEMS, iter
