@@ -39,7 +39,7 @@ def test_redact_reads_through_json_escapes_and_keeps_the_json_valid(cli, save):
     ("name", "content", "message"),
     [
         ("a.txt", f"Hi\n{KEY} Größe".encode("cp1252"), "a.txt:2: not utf-8"),
-        ("a.txt", KEY.encode("utf-16-le"), "a.txt:1: a NUL byte"),
+        ("a.txt", KEY.encode("utf-16-le"), "add --encoding utf-16-le"),
         ("a.jsonl", f'{{"a": "{KEY}', "a.jsonl:1: not one JSON value"),
     ],
 )

@@ -206,3 +206,13 @@ def test_only_a_terminal_gets_a_progress_bar(cli, save, monkeypatch):
     *bars, erased, summary = cli("scan", *files).err.split("\r")[1:]
     assert [bar.split()[1] for bar in bars] == ["50%", "100%"]
     assert (erased.strip(), summary) == ("", "2 texts scanned, 0 blocked\n")
+
+
+@pytest.mark.parametrize("padding", [0, 50, 60])
+@pytest.mark.parametrize("options", [[], ["--json"], ["--checkpoint", "input"]], ids=str)
+def test_personal_data_is_masked_even_where_the_match_is_cut(cli, options, padding):
+    text = f"https://other.test/{'p' * padding}?e=ann@shop.test&c=4539148803436467"
+    run = cli("scan", *options, stdin=text + " and so on" * 1000)
+    assert run.status == 1
+    assert "ann@" not in run.out
+    assert "4539" not in run.out

@@ -23,6 +23,11 @@ class Excerpts:
         self._text = text
         self._masked = firewall.redact(text)
 
+    def masked(self, matched_text: str) -> str:
+        """A result's `matched_text`, which may be cut short, or be no slice of the text at all."""
+        masked = self._redact(matched_text)
+        return MASK if matched_text in self._text and masked not in self._masked else masked
+
     def marked(self, rule_id: str, start: int, end: int) -> str:
         match = MASK if rule_id == "S-03" else self._redact(self._text[start:end])
         if match not in self._masked:

@@ -63,8 +63,11 @@ def _add_scan(parser: argparse.ArgumentParser) -> None:
         ("--exclude", "in folders, skip the files and folders with such a name"),
     ):
         parser.add_argument(flag, action="append", default=[], metavar="GLOB", help=purpose)
+    parser.add_argument(
+        "--skip-binary", action="store_true", help="count binary files, instead of failing on them"
+    )
     _add_json(parser)
-    parser.add_argument("--all", action="store_true", help="also list the texts that are clean")
+    parser.add_argument("--all", action="store_true", help="also list what is clean or skipped")
 
 
 def _add_redact(parser: argparse.ArgumentParser) -> None:

@@ -25,6 +25,7 @@ class Fault:
 
     line: int | None
     cause: str
+    is_binary: bool = False
 
 
 def find_name(wanted: str, names: Sequence[str]) -> list[int]:

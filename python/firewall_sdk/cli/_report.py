@@ -2,7 +2,7 @@
 
 import sys
 from argparse import Namespace
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import NamedTuple
 
 from firewall_sdk.cli._excerpts import Excerpts
@@ -35,14 +35,17 @@ class Report:
         self._firewall = firewall
         self._options = options
         self._progress = progress
-        self._texts = self._blocked = self._faults = 0
+        self._texts = self._blocked = self._faults = self._skipped = 0
         self._hints: dict[str, None] = {}
         # For the text in hand, which may come in pieces: where each rule's last finding ended.
         self._reported: dict[str, int] = {}
 
     def add_fault(self, name: str, fault: Fault) -> None:
-        self._faults += 1
         self._progress.clear()
+        if fault.is_binary and self._options.skip_binary:
+            self._skip(name)
+            return
+        self._faults += 1
         if self._options.json:
             print_json({"file": name, "line": fault.line, "clean": False, "error": fault.cause})
         sys.stdout.flush()
@@ -63,10 +66,19 @@ class Report:
         """Print the summary, and return the exit status."""
         sys.stdout.flush()
         summary = f"{count(self._texts, 'text')} scanned, {self._blocked:,} blocked"
+        if self._skipped:
+            summary += f", {count(self._skipped, 'binary file')} skipped"
         if self._faults:
             summary += f", {count(self._faults, 'error')}"
         print(summary, *self._hints, sep="\n", file=sys.stderr)
         return FAILED if self._faults else BLOCKED if self._blocked else PASSED
+
+    def _skip(self, name: str) -> None:
+        self._skipped += 1
+        if self._options.all and self._options.json:
+            print_json({"file": name, "line": None, "clean": None, "skipped": "binary"})
+        elif self._options.all:
+            print(printable(f"{name}: skipped as binary"))
 
     def _add_block(self, name: str, record: Record, result: ScanResult) -> None:
         findings = self._firewall.findings(record.text, self._options.checkpoint)
@@ -90,6 +102,9 @@ class Report:
 
     def _print(self, name: str, record: Record, result: ScanResult, found: list[_Located]) -> None:
         self._progress.clear()
+        if result.matched_text and (self._options.json or not found or result.rule_id == _OVERFLOW):
+            masked = Excerpts(self._firewall, record.text).masked(result.matched_text)
+            result = replace(result, matched_text=masked)
         if self._options.json:
             _print_for_programs(name, record, result, found)
         elif result.clean:

@@ -13,7 +13,14 @@ from firewall_sdk.cli._read_text import OVERLAP, PIECE_LENGTH
 from firewall_sdk.cli._records import Fault, Record
 from firewall_sdk.cli._report import Report
 from firewall_sdk.cli._setup import MODEL_FAILED, load_firewall, require_checkpoint
-from firewall_sdk.cli._source import STDIN, Source, UnreadableError, display_name, open_source
+from firewall_sdk.cli._source import (
+    STDIN,
+    BinaryFileError,
+    Source,
+    UnreadableError,
+    display_name,
+    open_source,
+)
 
 # A batch ends at either, so that long texts do not hold up the progress bar.
 _CLASSIFIER_BATCH = 32
@@ -93,6 +100,9 @@ class _Feed:
         try:
             with open_source(path, self._options.encoding) as self._source:
                 yield from read(path, self._source, self._options, self._piece_length)
+        except BinaryFileError as error:
+            advice = "convert it to text, or add --skip-binary"
+            yield Fault(error.line, f"{error}; {advice}", is_binary=True)
         except UnreadableError as error:
             yield Fault(error.line, f"{error}. The file was not scanned to its end")
         except OSError as error:
