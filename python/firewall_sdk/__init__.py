@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
+from firewall_sdk import _native
 from firewall_sdk._native import (
     engine_info,
     scan_data_field,
@@ -13,6 +14,8 @@ from firewall_sdk.schemas import CLEAN, Finding, ScanResult
 
 TYPE_CHECKING = False  # Importing `typing` takes longer than loading the rules.
 if TYPE_CHECKING:
+    from firewall_sdk._pipeline.check import Caller
+    from firewall_sdk._pipeline.decision import Decision
     from firewall_sdk.firewall import CheckResult, Firewall
     from firewall_sdk.intent_gate import Intent, IntentGate, IntentGateResult
     from firewall_sdk.logger import derive_user_hash
@@ -21,7 +24,9 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 __all__ = [
     "CLEAN",
+    "Caller",
     "CheckResult",
+    "Decision",
     "Finding",
     "Firewall",
     "Intent",
@@ -42,6 +47,8 @@ __all__ = [
 
 # Imported on first use, so that a program which only scans starts fast.
 _LAZY_NAMES = {
+    "_pipeline.check": ("Caller",),
+    "_pipeline.decision": ("Decision",),
     "firewall": ("CheckResult", "Firewall"),
     "intent_gate": ("Intent", "IntentGate", "IntentGateResult"),
     "logger": ("derive_user_hash",),
@@ -51,6 +58,19 @@ _LAZY_MODULES = {
     *_LAZY_NAMES,
     *("invariant", "llm_guard", "output_guard", "scan_engine", "tool_guard", "trace"),
 }
+
+
+def _on_first_call(module: str, name: str) -> object:
+    return lambda *arguments: getattr(import_module(f"{__name__}.{module}"), name)(*arguments)
+
+
+_native.hand_over(
+    clean=CLEAN,
+    result=ScanResult,
+    finding=Finding,
+    reader_for=_on_first_call("_values.readers", "reader_for"),
+    foreign_ids=_on_first_call("_values.entities", "ForeignIds"),
+)
 
 if not TYPE_CHECKING:
 

@@ -6,10 +6,14 @@ from typing import Any, Literal, TypeAlias, final
 
 from firewall_sdk.schemas import Finding, ScanResult
 
-_Checkpoint: TypeAlias = Literal["input", "data", "output"]
+_Checkpoint: TypeAlias = Literal["input", "data", "description", "output"]
+_Block: TypeAlias = tuple[ScanResult, list[Finding]]
 _IdResolver: TypeAlias = Callable[[str, Any], Collection[Any]]
 
 MAX_TEXT_LENGTH: int
+AUTHORISATION: str
+RULE_NAMES: dict[str, str]
+CHECKPOINT_LABELS: dict[str, str]
 
 def scan_input(text: str, *, max_input_length: int) -> ScanResult:
     """CP-1: scan a user's message before it enters the agent loop."""
@@ -51,8 +55,19 @@ def passages(text: str) -> list[tuple[int, int, str]]:
 def redact(text: str) -> str:
     """The text with every secret and piece of personal data masked."""
 
-def find_sensitive(text: str, kind: Literal["secret", "personal", "invisible"]) -> str | None:
-    """A masked excerpt of the first thing of that kind in the text."""
+def mask_secrets(text: str) -> str:
+    """The text with every secret masked, and personal data left."""
+
+def texts_of(value: object) -> list[tuple[tuple[object, ...], bool, str]]:
+    """Each text that `scan_data` reads in a value, after its path and whether it is a key."""
+
+def is_quick_to_scan(value: object) -> bool:
+    """Whether the rules read a value so quickly that an event loop need not hand it to a thread."""
+
+def hand_over(
+    *, clean: object, result: object, finding: object, reader_for: object, foreign_ids: object
+) -> None:
+    """Gives the module the Python objects that it needs."""
 
 def bare_scan_seconds(texts: Sequence[str]) -> float:
     """The mean time of the engine's search alone: the floor of a scan's time."""
@@ -71,6 +86,14 @@ class RuleSet:
     ) -> RuleSet: ...
     def describe(self) -> list[tuple[str, str, list[str], int]]:
         """Each rule's id, name, checkpoints and count of patterns, in order of precedence."""
+
+    def find_sensitive(
+        self, text: str, kind: Literal["secret", "personal", "invisible"]
+    ) -> list[tuple[int, int, str]]:
+        """The span of each thing of that kind in the text, with a masked excerpt of it."""
+
+    def without_allowed_phrases(self, text: str) -> str:
+        """The text with a space for each character of its allowed phrases."""
 
     def explain(self, text: str, checkpoint: _Checkpoint) -> list[tuple[str, str, int, int, int]]:
         """Every signal that fires, however weak: rule id, signal, weight, start, end."""
@@ -107,9 +130,9 @@ class Scanner:
         data_field_scan: bool,
         tool_auth: bool,
         output_guard: bool,
-        on_block: Callable[[str, ScanResult], ScanResult] | None,
+        on_block: Callable[[Any, _Block], ScanResult] | None,
     ) -> None:
-        """Call once. `on_block` gets "CP-1" to "CP-4" and a block, and returns the verdict."""
+        """Call once. `on_block` gets a checkpoint and a block, and returns the verdict."""
 
     def scan_input(self, text: str, *, max_input_length: int | None = None) -> ScanResult:
         """CP-1: scan a user's message."""
@@ -164,5 +187,22 @@ class Scanner:
     def redact(self, text: str) -> str:
         """The text with every secret and piece of personal data masked."""
 
-    def _data_texts(self, value: object) -> list[str]:
-        """The strings that `scan_data` reads in a value. Past its limits, `ValueError`."""
+    def _inspect(
+        self, value: object, checkpoint: str, allow_urls: bool | None = None, every: bool = False
+    ) -> _Block | None:
+        """The block of a message, result or description. With `every`, all of its findings."""
+
+    def _inspect_call(
+        self, name: str | None, args: object, allowed_ids: Collection[Any] | None
+    ) -> _Block | None: ...
+    def _inspect_reply(
+        self,
+        text: str,
+        system_prompt: str,
+        requester_email: str,
+        allowed_ids: Collection[Any] | None,
+        all_user_emails: Collection[str] | None,
+        entity_pattern: re.Pattern[str] | str | None,
+        leakage_label: str | None,
+    ) -> _Block | None: ...
+    def _inspect_many(self, texts: Iterable[str], checkpoint: str) -> dict[int, _Block]: ...

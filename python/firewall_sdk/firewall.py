@@ -8,11 +8,9 @@ import re
 import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from firewall_sdk import _native, logger
-from firewall_sdk._audit.auditor import Auditor
+from firewall_sdk import _native
 from firewall_sdk._config import settings as _settings
 from firewall_sdk._config.arguments import (
     optional_number,
@@ -22,20 +20,19 @@ from firewall_sdk._config.arguments import (
     texts,
 )
 from firewall_sdk._config.settings import FilePath, IdResolver, Settings
-from firewall_sdk._layers import Layers
+from firewall_sdk._pipeline.check import ANYONE, Caller, Check, TextCheckpoint
+from firewall_sdk._pipeline.runner import Runner
 from firewall_sdk._values.entities import checked_pattern
+from firewall_sdk._values.report import Report
 from firewall_sdk.schemas import ScanResult
 
 if TYPE_CHECKING:
+    from firewall_sdk._pipeline.decision import Decision
     from firewall_sdk.intent_gate import Intent, IntentGate
 
 __all__ = ["CheckResult", "Firewall"]
 
 _API_KEY_VARIABLE = "AGENTHACKER_API_KEY"
-_CHECKPOINT_LABELS = {"input": "CP-1", "data": "CP-2", "output": "CP-4"}
-_SCORE = r"score=(\d\.\d+)"
-# Below this length the rules take about as long as a trip to a thread and back.
-_LONGEST_SCAN_ON_THE_LOOP = 64 * 1024
 
 
 @dataclass(frozen=True)
@@ -63,11 +60,11 @@ class Firewall(_native.Scanner):
 
     `scan_*` runs the rules alone. `check*` adds the classifier and the intent gate, where the
     instance has them, and writes an audit record for a block. An instance never changes, may be
-    shared by threads, and can be pickled if its `id_resolver` can.
+    shared by threads, and can be pickled if its functions can.
     """
 
     # In slots, so that `__dict__` holds only what a subclass or a caller adds.
-    __slots__ = ("__dict__", "__weakref__", "_auditor", "_enforcing", "_layers", "_settings")
+    __slots__ = ("__dict__", "__weakref__", "_runner", "_settings")
 
     def __init__(
         self,
@@ -93,6 +90,7 @@ class Firewall(_native.Scanner):
         disabled_rules: Iterable[str] = (),
         allowed_phrases: Iterable[str] = (),
         allowed_hosts: Iterable[str] | None = None,
+        on_decision: Callable[[Decision], object] | None = None,
     ) -> None:
         _warn_of_api_key(api_key)
         require_optional_text("agent", agent)
@@ -116,9 +114,10 @@ class Firewall(_native.Scanner):
             fail_closed=switch("fail_closed", fail_closed, default=False),
             monitor=_settings.is_monitor(mode, audit_log=audit_log),
             rule_files=_settings.read_rule_files(rules),
-            disabled_rules=_settings.checked_disabled_rules(disabled_rules),
+            disabled_rules=texts("disabled_rules", disabled_rules),
             allowed_phrases=texts("allowed_phrases", allowed_phrases),
             allowed_hosts=_settings.checked_allowlist("allowed_hosts", allowed_hosts),
+            on_decision=_settings.checked_callback(on_decision),
         )
         self._start(settings)
 
@@ -126,7 +125,7 @@ class Firewall(_native.Scanner):
     def from_config(cls, path: FilePath, **overrides: Any) -> Self:
         """Read the arguments from a TOML file, whose paths are relative to its own folder.
 
-        Keywords take precedence over the file. They are also the way to give an `id_resolver`.
+        Keywords take precedence over the file. They are also the way to give a function.
         """
         from firewall_sdk._config.toml_file import build_from_config
 
@@ -140,18 +139,16 @@ class Firewall(_native.Scanner):
     ) -> CheckResult:
         """CP-1 with every layer: the rules, the classifier, then the intent gate."""
         require_text("message", message)
-        settle = self._settler("CP-1", user_id, session_id)
-        result = self._rules.scan_input(message) and self._layers.scan_input(message)
-        return _check_result(settle(result))
+        check = Check("input", message, _caller(user_id, session_id))
+        return self._check_result(check, self._runner.inspect(check))
 
     async def acheck(
         self, message: str, *, user_id: str | None = None, session_id: str = ""
     ) -> CheckResult:
         """`check` without blocking the event loop."""
         require_text("message", message)
-        settle = self._settler("CP-1", user_id, session_id)
-        result = await _run_rules(self._rules.scan_input, message)
-        return _check_result(settle(result and await self._layers.ascan_input(message)))
+        check = Check("input", message, _caller(user_id, session_id))
+        return self._check_result(check, await self._runner.ainspect(check))
 
     def check_data(
         self,
@@ -162,11 +159,8 @@ class Firewall(_native.Scanner):
         session_id: str = "",
     ) -> ScanResult:
         """CP-2 with every layer: `scan_data`, then the classifier."""
-        settle = self._settler("CP-2", user_id, session_id)
-        result = self._rules.scan_data(value, allow_urls=allow_urls)
-        if result and self._layers.reads_data:
-            result = self._layers.scan_data(self._data_texts(value))
-        return settle(result)
+        check = Check("data", value, _caller(user_id, session_id), allow_urls=allow_urls)
+        return self._runner.conclude(check, self._runner.inspect(check))
 
     async def acheck_data(
         self,
@@ -177,11 +171,36 @@ class Firewall(_native.Scanner):
         session_id: str = "",
     ) -> ScanResult:
         """`check_data` without blocking the event loop."""
-        settle = self._settler("CP-2", user_id, session_id)
-        result = await _run_rules(self._rules.scan_data, value, allow_urls=allow_urls)
-        if result and self._layers.reads_data:
-            result = await self._layers.ascan_data(self._data_texts(value))
-        return settle(result)
+        check = Check("data", value, _caller(user_id, session_id), allow_urls=allow_urls)
+        return self._runner.conclude(check, await self._runner.ainspect(check))
+
+    def check_tool_call(
+        self,
+        name: str,
+        args: Any,
+        *,
+        allowed_ids: Collection[Any] | None = None,
+        user_id: str | None = None,
+        session_id: str = "",
+    ) -> ScanResult:
+        """CP-3: `scan_tool_call`, with an audit record for a denial."""
+        caller = Caller(user_id=user_id, session_id=session_id, allowed_ids=allowed_ids)
+        check = Check("tool_call", args, caller, name)
+        return self._runner.conclude(check, self._runner.inspect(check))
+
+    async def acheck_tool_call(
+        self,
+        name: str,
+        args: Any,
+        *,
+        allowed_ids: Collection[Any] | None = None,
+        user_id: str | None = None,
+        session_id: str = "",
+    ) -> ScanResult:
+        """`check_tool_call` without blocking the event loop."""
+        caller = Caller(user_id=user_id, session_id=session_id, allowed_ids=allowed_ids)
+        check = Check("tool_call", args, caller, name)
+        return self._runner.conclude(check, await self._runner.ainspect(check))
 
     def check_output(
         self,
@@ -197,17 +216,15 @@ class Firewall(_native.Scanner):
         session_id: str = "",
     ) -> ScanResult:
         """CP-4 with every layer: `scan_output`, then personal data (LG_OUTPUT)."""
-        settle = self._settler("CP-4", user_id, session_id)
-        result = self._rules.scan_output(
-            text,
-            system_prompt=system_prompt,
-            requester_email=requester_email,
+        caller = Caller(
+            user_id=user_id,
+            session_id=session_id,
             allowed_ids=allowed_ids,
+            requester_email=requester_email,
             all_user_emails=all_user_emails,
-            entity_pattern=entity_pattern,
-            leakage_label=leakage_label,
         )
-        return settle(result and self._layers.scan_output(text, requester_email))
+        check = _reply_check(text, caller, system_prompt, entity_pattern, leakage_label)
+        return self._runner.conclude(check, self._runner.inspect(check))
 
     async def acheck_output(
         self,
@@ -223,18 +240,43 @@ class Firewall(_native.Scanner):
         session_id: str = "",
     ) -> ScanResult:
         """`check_output` without blocking the event loop."""
-        settle = self._settler("CP-4", user_id, session_id)
-        result = await _run_rules(
-            self._rules.scan_output,
-            text,
-            system_prompt=system_prompt,
-            requester_email=requester_email,
+        caller = Caller(
+            user_id=user_id,
+            session_id=session_id,
             allowed_ids=allowed_ids,
+            requester_email=requester_email,
             all_user_emails=all_user_emails,
-            entity_pattern=entity_pattern,
-            leakage_label=leakage_label,
         )
-        return settle(result and await self._layers.ascan_output(text, requester_email))
+        check = _reply_check(text, caller, system_prompt, entity_pattern, leakage_label)
+        return self._runner.conclude(check, await self._runner.ainspect(check))
+
+    def check_many(
+        self, texts: Iterable[str], checkpoint: TextCheckpoint = "input"
+    ) -> list[ScanResult]:
+        """`scan_many` with every layer, and an audit record for each block."""
+        checks = [Check(checkpoint, text) for text in _batch(texts)]
+        if not checks:
+            return self.scan_many((), checkpoint)
+        return list(map(self._runner.conclude, checks, self._runner.inspect_many(checks)))
+
+    def explain(self, text: str, checkpoint: TextCheckpoint = "input") -> list[dict[str, Any]]:
+        """Every signal that fires, however weak: its rule_id, signal, weight, start and end.
+
+        Disabled rules are included, to show what disabling them gives up.
+        """
+        signals = _native.RuleSet(self._settings.rule_files).explain(text, checkpoint)
+        keys = ("rule_id", "signal", "weight", "start", "end")
+        return [dict(zip(keys, signal, strict=True)) for signal in signals]
+
+    def describe_rules(self) -> list[dict[str, Any]]:
+        """Each enabled rule's id, name, checkpoints and count of patterns, by precedence."""
+        rules = (self._settings.rule_set() or _native.RuleSet()).describe()
+        keys = ("id", "name", "checkpoints", "patterns")
+        return [dict(zip(keys, rule, strict=True)) for rule in rules]
+
+    def describe_config(self) -> dict[str, Any]:
+        """The value in force of each of the constructor's keyword arguments."""
+        return self._settings.as_arguments()
 
     def log(
         self,
@@ -253,9 +295,11 @@ class Firewall(_native.Scanner):
     ) -> None:
         """Write a request's `agent_invocation` record, which omits `response` and `rule_name`."""
         require_optional_text("message", message)
-        _require_identity(user_id, session_id)
+        _caller(user_id, session_id)
         milliseconds = optional_number("latency_ms", latency_ms)
         if self._settings.audit_log:
+            from firewall_sdk import logger
+
             logger.log_agent_invocation(
                 user_id,
                 message,
@@ -274,9 +318,9 @@ class Firewall(_native.Scanner):
 
         With `raise_on_error`, a failure is a `RuntimeError`.
         """
-        from firewall_sdk._preflight import run_preflight
+        from firewall_sdk._pipeline.preflight import run_preflight
 
-        report = run_preflight(self._settings, self._layers)
+        report = run_preflight(self._runner)
         if raise_on_error and not report["ok"]:
             raise RuntimeError(f"preflight failed: {report['detail']}")
         return report
@@ -285,40 +329,14 @@ class Firewall(_native.Scanner):
         return _rebuild, (type(self), self._settings), vars(self) or None
 
     def _start(self, settings: Settings) -> None:
-        auditor = Auditor(settings.agent, settings.audit_log, settings.monitor)
-        settings.configure(self, auditor.monitor_scan if settings.monitor else None)
-        self._settings, self._auditor = settings, auditor
-        # In monitor mode `check*` needs the true verdict, to log it once and with its user.
-        self._enforcing = None
-        if settings.monitor:
-            self._enforcing = _native.Scanner()
-            settings.configure(self._enforcing, None)
-        self._layers = Layers(settings)
+        self._settings, self._runner = settings, Runner(settings)
+        settings.configure(self, self._runner.monitor_scan if settings.monitor else None)
 
-    @property
-    def _rules(self) -> _native.Scanner:
-        return self._enforcing or self
-
-    def _settler(
-        self, checkpoint: str, user_id: str | None, session_id: str | None
-    ) -> Callable[[ScanResult], ScanResult]:
-        # Checked before the scan, or a wrong type would first show when an attack arrives.
-        _require_identity(user_id, session_id)
-        return partial(self._auditor.settle, checkpoint, user_id=user_id, session_id=session_id)
-
-    def _check_many(
-        self, batch: Iterable[str], checkpoint: Literal["input", "data", "output"] = "input"
-    ) -> list[ScanResult]:
-        """`scan_many` with every layer. Like `scan_many`, it logs only in monitor mode."""
-        batch = texts("texts", batch)
-        results = self._rules.scan_many(batch, checkpoint)
-        passed = [index for index, result in enumerate(results) if result.clean]
-        later = self._layers.scan_many([batch[index] for index in passed], checkpoint)
-        for index, result in zip(passed, later, strict=True):
-            results[index] = result
-        if self._settings.monitor:
-            return [self._auditor.settle(_CHECKPOINT_LABELS[checkpoint], r) for r in results]
-        return results
+    def _check_result(self, check: Check, report: Report) -> CheckResult:
+        if self._runner.conclude(check, report).clean:
+            return _ALLOWED
+        scores = [finding.score for finding in report.findings if finding.score is not None]
+        return CheckResult(True, False, report.verdict.rule_id, round(max(scores, default=1.0), 2))
 
 
 def _rebuild(cls: type[Firewall], settings: Settings) -> Firewall:
@@ -337,23 +355,28 @@ def _warn_of_api_key(api_key: str | None) -> None:
         )
 
 
-def _require_identity(user_id: object, session_id: object) -> None:
-    require_optional_text("user_id", user_id)
-    require_optional_text("session_id", session_id)
+def _caller(user_id: str | None, session_id: str | None) -> Caller:
+    if user_id is None and (session_id is None or session_id == ""):
+        return ANYONE
+    return Caller(user_id=user_id, session_id="" if session_id is None else session_id)
 
 
-async def _run_rules(scan: Callable[..., ScanResult], value: object, **options: Any) -> ScanResult:
-    if isinstance(value, str | bytes) and len(value) > _LONGEST_SCAN_ON_THE_LOOP:
-        import asyncio
-
-        return await asyncio.to_thread(scan, value, **options)
-    return scan(value, **options)
+def _batch(batch: Iterable[str]) -> tuple[str, ...]:
+    return texts("texts", batch)
 
 
-def _check_result(result: ScanResult) -> CheckResult:
-    if result.clean:
-        return _ALLOWED
-    confidence = 1.0
-    if result.rule_id == "LG_INPUT" and (score := re.fullmatch(_SCORE, result.matched_text or "")):
-        confidence = float(score[1])
-    return CheckResult(blocked=True, allowed=False, reason=result.rule_id, confidence=confidence)
+def _reply_check(
+    text: str,
+    caller: Caller,
+    system_prompt: str,
+    entity_pattern: re.Pattern[str] | str | None,
+    leakage_label: str | None,
+) -> Check:
+    return Check(
+        "output",
+        text,
+        caller,
+        system_prompt=system_prompt,
+        entity_pattern=entity_pattern,
+        leakage_label=leakage_label,
+    )

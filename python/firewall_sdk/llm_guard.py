@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from firewall_sdk._config.arguments import require_optional_text, require_text, switch
 from firewall_sdk.schemas import CLEAN, ScanResult
-from firewall_sdk.semantic._guard import SemanticGuard
+from firewall_sdk.semantic._guard import Request, SemanticGuard
 from firewall_sdk.semantic._options import Options
 
 __all__ = ["is_ready", "reset", "scan_data_field", "scan_input", "scan_output", "status", "warmup"]
@@ -55,20 +55,20 @@ def warmup(
 async def scan_input(text: str) -> ScanResult:
     """CP-1: hidden characters, the token limit, then the classifier."""
     require_text("text", text)
-    return await guard.ascan_input(text) if (guard := _guard) else CLEAN
+    return await _verdict(Request("input", text))
 
 
 async def scan_data_field(text: str) -> ScanResult:
     """CP-2: credentials, then the classifier."""
     require_text("text", text)
-    return await guard.ascan_data([text]) if (guard := _guard) else CLEAN
+    return await _verdict(Request("data", text))
 
 
 async def scan_output(prompt: str, output_text: str) -> ScanResult:
     """CP-4: personal data in the reply. The verdict does not depend on `prompt`."""
     require_optional_text("prompt", prompt)
     require_text("output_text", output_text)
-    return await guard.ascan_output(output_text) if (guard := _guard) else CLEAN
+    return await _verdict(Request("output", output_text))
 
 
 def is_ready() -> bool:
@@ -97,6 +97,10 @@ def reset() -> None:
     """Forget the classifier and the counts. Scans under way still get its verdict."""
     global _guard
     _guard = None
+
+
+async def _verdict(request: Request) -> ScanResult:
+    return (await guard.ainspect(request)).verdict if (guard := _guard) else CLEAN
 
 
 def _either(name: str, value: Any, alias_value: Any) -> Any:

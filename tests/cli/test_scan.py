@@ -179,7 +179,7 @@ def test_bad_arguments_are_an_error(cli, arguments):
 
 
 def test_an_unexpected_exception_does_not_read_as_blocked(cli, monkeypatch):
-    monkeypatch.setattr(Firewall, "_check_many", lambda *_: {}["oops"])
+    monkeypatch.setattr(Firewall, "check_many", lambda *_: {}["oops"])
     assert cli("scan", stdin="Hello") == (2, "", "firewall-sdk: error: KeyError: 'oops'\n")
 
 

@@ -13,8 +13,8 @@ import pytest
 import firewall_sdk
 
 EXPORTS = {
-    "": "CLEAN CheckResult Finding Firewall Intent IntentGate IntentGateResult OutputBlocked "
-    "ScanResult __version__ aguard_stream derive_user_hash engine_info guard_stream "
+    "": "CLEAN Caller CheckResult Decision Finding Firewall Intent IntentGate IntentGateResult "
+    "OutputBlocked ScanResult __version__ aguard_stream derive_user_hash engine_info guard_stream "
     "scan_data_field scan_input scan_output scan_tool_call",
     "agent_helpers": "needs_llm_guard normalize_refusal serialize_blocks serialize_message "
     "snapshot_trace wrap_tool_result",
@@ -39,6 +39,7 @@ REPLY_CONTEXT = (
     "entity_pattern=None, leakage_label=None"
 )
 IDENTITY = "user_id=None, session_id=''"
+CHECK_TOOL_CALL = "(self, name, args, *, allowed_ids=None, user_id=None, session_id='')"
 SIGNATURES = {
     "": {
         "ScanResult": "(clean, rule_id=None, rule_name=None, matched_text=None)",
@@ -58,7 +59,8 @@ SIGNATURES = {
         "allowed_tools=None, id_resolver=None, allow_data_urls=False, entity_pattern=None, "
         "leakage_label='Cross-Entity Data Leakage', input_scan=True, data_field_scan=True, "
         "tool_auth=True, output_guard=True, audit_log=True, semantic=False, fail_closed=False, "
-        "mode='enforce', rules=(), disabled_rules=(), allowed_phrases=(), allowed_hosts=None)",
+        "mode='enforce', rules=(), disabled_rules=(), allowed_phrases=(), allowed_hosts=None, "
+        "on_decision=None)",
         "Firewall.from_config": "(path, **overrides)",
         "Firewall.scan_input": "(text, *, max_input_length=None)",
         "Firewall.scan_data": "(value, *, allow_urls=None)",
@@ -76,6 +78,12 @@ SIGNATURES = {
         "Firewall.acheck_data": f"async (value, *, allow_urls=None, {IDENTITY})",
         "Firewall.check_output": f"(text, *, {REPLY_CONTEXT}, {IDENTITY})",
         "Firewall.acheck_output": f"async (text, *, {REPLY_CONTEXT}, {IDENTITY})",
+        "Firewall.check_tool_call": CHECK_TOOL_CALL,
+        "Firewall.acheck_tool_call": CHECK_TOOL_CALL,
+        "Firewall.check_many": "(self, texts, checkpoint='input')",
+        "Firewall.explain": "(self, text, checkpoint='input')",
+        "Firewall.describe_rules": "(self)",
+        "Firewall.describe_config": "(self)",
         "Firewall.log": "(message=None, response=None, *, blocked=False, user_id=None, "
         "session_id=None, checkpoint=None, rule_id=None, rule_name=None, tokens=0, tool_calls=0, "
         "latency_ms=0.0)",

@@ -307,7 +307,7 @@ class TestThroughFirewall:
         assert (await firewall.acheck_data({"note": "a pineapple"})).rule_id == "LG_DATA"
         assert (await firewall.acheck_output("Write to kim@acme.io.")).rule_id == "LG_OUTPUT"
         assert await firewall.acheck_data({"note": "a mango"}) is CLEAN
-        results = firewall._layers.scan_many(["a mango", "a pineapple"], "data")
+        results = firewall.check_many(["a mango", "a pineapple"], "data")
         assert [result.rule_id for result in results] == [None, "LG_DATA"]
 
     @pytest.mark.parametrize("workers", [1, 3])
@@ -324,5 +324,5 @@ class TestThroughFirewall:
             assert [result.rule_id for result in results] == [None, "LG_DATA"] * 120
 
     def test_instances_share_a_loaded_model(self, build):
-        first, second = build(), build()
-        assert first._layers.classifier._classifier is second._layers.classifier._classifier
+        first, second = (build()._runner.classifier.guard for _ in range(2))
+        assert first._classifier is second._classifier

@@ -13,15 +13,20 @@ from firewall_sdk import _native
 from firewall_sdk._config.arguments import integer, items, switch, texts, wrong_type
 
 if TYPE_CHECKING:
-    from firewall_sdk.intent_gate import Intent, IntentGate
+    from firewall_sdk.semantic._gate import IntentGate
+    from firewall_sdk.semantic._intents import Intent
 
 IdResolver: TypeAlias = Callable[[str, Any], Collection[Any]]
 FilePath: TypeAlias = str | os.PathLike[str]
 
-INTENT_RULE_ID = "R-16"
-SEMANTIC_OPTIONS = ("injection_threshold", "model_path", "device", "workers")
 _MODES = ("enforce", "monitor")
-_ALWAYS_ON = {"R-09": "it stands for text that was not scanned", "CP-3": "use tool_auth=False"}
+_SWITCHES = {
+    "input": "input_scan",
+    "data": "data_field_scan",
+    "description": "data_field_scan",
+    "tool_call": "tool_auth",
+    "output": "output_guard",
+}
 
 
 class Settings(NamedTuple):
@@ -46,14 +51,13 @@ class Settings(NamedTuple):
     disabled_rules: tuple[str, ...]
     allowed_phrases: tuple[str, ...]
     allowed_hosts: frozenset[str] | None
+    on_decision: Callable[[Any], object] | None
 
     def configure(
-        self, scanner: _native.Scanner, on_block: Callable[[str, Any], Any] | None
+        self, scanner: _native.Scanner, on_block: Callable[[Any, Any], Any] | None
     ) -> None:
-        disabled = tuple(rule_id for rule_id in self.disabled_rules if _is_native(rule_id))
-        tuning = (self.rule_files, disabled, self.allowed_phrases)
         scanner._configure(
-            rules=_compile_rules(*tuning) if any(tuning) else None,
+            rules=self.rule_set(),
             max_input_length=self.max_input_length,
             allowed_tools=self.allowed_tools,
             id_resolver=self.id_resolver,
@@ -68,9 +72,20 @@ class Settings(NamedTuple):
             on_block=on_block,
         )
 
-    @property
-    def disabled_classifier_rules(self) -> tuple[str, ...]:
-        return tuple(filter(_is_classifier_rule, self.disabled_rules))
+    def rule_set(self) -> _native.RuleSet | None:
+        """`None` stands for the built-in rules as they are."""
+        tuning = (self.rule_files, self.disabled_rules, self.allowed_phrases)
+        return _compile_rules(*tuning) if any(tuning) else None
+
+    def as_arguments(self) -> dict[str, Any]:
+        arguments = self._asdict()
+        arguments["mode"] = "monitor" if arguments.pop("monitor") else "enforce"
+        arguments["rules"] = tuple(name for name, _ in arguments.pop("rule_files"))
+        arguments["semantic"] = False if self.semantic is None else dict(self.semantic) or True
+        return arguments
+
+    def is_on(self, checkpoint: str) -> bool:
+        return bool(getattr(self, _SWITCHES[checkpoint]))
 
 
 # Compiled rules never change, so tenants, copies and unpickled workers can share them.
@@ -79,18 +94,6 @@ def _compile_rules(
     files: tuple[tuple[str, str], ...], disabled: tuple[str, ...], phrases: tuple[str, ...]
 ) -> _native.RuleSet:
     return _native.RuleSet(files, disabled, phrases)
-
-
-def _is_native(rule_id: str) -> bool:
-    return rule_id != INTENT_RULE_ID and not _is_classifier_rule(rule_id)
-
-
-def _is_classifier_rule(rule_id: str) -> bool:
-    if not rule_id.startswith("LG_"):
-        return False
-    from firewall_sdk.semantic._guard import RULE_IDS
-
-    return rule_id in RULE_IDS
 
 
 def read_text(path: FilePath) -> str:
@@ -112,14 +115,6 @@ def checked_allowlist(name: str, allowed: object) -> frozenset[str] | None:
     return None if allowed is None else frozenset(texts(name, allowed))
 
 
-def checked_disabled_rules(disabled_rules: object) -> tuple[str, ...]:
-    rule_ids = texts("disabled_rules", disabled_rules)
-    for rule_id, reason in _ALWAYS_ON.items():
-        if rule_id in rule_ids:
-            raise ValueError(f"disabled_rules cannot hold {rule_id}: {reason}")
-    return rule_ids
-
-
 def checked_resolver(resolver: IdResolver | None) -> IdResolver | None:
     if resolver is not None and not callable(resolver):
         raise wrong_type("id_resolver", "a function", resolver)
@@ -127,6 +122,14 @@ def checked_resolver(resolver: IdResolver | None) -> IdResolver | None:
     if inspect.iscoroutinefunction(resolver) or inspect.isgeneratorfunction(resolver):
         raise TypeError("id_resolver must return a collection of ids: it cannot be async, or yield")
     return resolver
+
+
+def checked_callback(callback: Callable[[Any], object] | None) -> Callable[[Any], object] | None:
+    if callback is not None and not callable(callback):
+        raise wrong_type("on_decision", "a function", callback)
+    if inspect.iscoroutinefunction(callback):
+        raise TypeError("on_decision cannot be async: nothing would await it")
+    return callback
 
 
 def checked_length(value: object) -> int:
@@ -139,11 +142,11 @@ def checked_length(value: object) -> int:
 def checked_intents(intents: object) -> IntentGate | tuple[Intent | str, ...] | None:
     if intents is None:
         return None
-    from firewall_sdk.intent_gate import IntentGate, _declared
+    from firewall_sdk.semantic._gate import IntentGate, declared_intents
 
     if isinstance(intents, IntentGate):
         return intents
-    declared = _declared("agent_intents", intents)
+    declared = declared_intents("agent_intents", intents)
     if not declared:
         raise ValueError("agent_intents is empty: name an intent, or pass None for no intent gate")
     return declared
@@ -152,9 +155,13 @@ def checked_intents(intents: object) -> IntentGate | tuple[Intent | str, ...] | 
 def checked_semantic(semantic: object) -> dict[str, Any] | None:
     if not isinstance(semantic, Mapping):
         return {} if switch("semantic", semantic, default=False) else None
+    from firewall_sdk.semantic._options import Options
+
+    # `fail_closed` is the firewall's own argument, as it also binds the intent gate.
+    options = [name for name in inspect.signature(Options).parameters if name != "fail_closed"]
     for option in semantic:
-        if option not in SEMANTIC_OPTIONS:
-            known = ", ".join(SEMANTIC_OPTIONS)
+        if option not in options:
+            known = ", ".join(options)
             raise ValueError(f"semantic has no option {option!r}; its options are {known}")
     return dict(semantic)
 

@@ -10,6 +10,7 @@ from firewall_sdk._config.settings import FilePath, read_text
 
 T = TypeVar("T")
 
+_FUNCTIONS = {"id_resolver", "on_decision"}
 _INTENT_KEYS = ("name", "description", "examples")
 
 
@@ -30,8 +31,8 @@ def _read_config(path: FilePath, keys: Collection[str]) -> dict[str, Any]:
     folder = Path(path).absolute().parent
     try:
         config = tomllib.loads(text)
-        if "id_resolver" in config:
-            raise ValueError("id_resolver is a function: pass it to from_config as a keyword")
+        for key in config.keys() & _FUNCTIONS:
+            raise ValueError(f"{key} is a function: pass it to from_config as a keyword")
         _reject_unknown_keys(config, keys, where="")
         _reject_tables(config)
         _resolve_paths(config, folder)
@@ -75,7 +76,7 @@ def _resolve_paths(config: dict[str, Any], folder: Path) -> None:
 def _intent(entry: object) -> object:
     if not isinstance(entry, dict):
         return entry
-    from firewall_sdk.intent_gate import Intent
+    from firewall_sdk.semantic._intents import Intent
 
     _reject_unknown_keys(entry, _INTENT_KEYS, where=" in agent_intents")
     for key in ("name", "description"):

@@ -19,7 +19,7 @@ def run(options: Namespace) -> int:
 
     def scan(text: str, checkpoint: Checkpoint) -> str | None:
         nonlocal done
-        [result] = firewall._check_many([text], checkpoint)
+        [result] = firewall.check_many([text], checkpoint)
         if result.rule_id == MODEL_FAILED:
             raise RuntimeError(f"{rows[done].location}: a model failed on this text")
         done += 1

@@ -45,11 +45,11 @@ def run(options: Namespace) -> int:
     progress = Progress(feed.fraction_read)
     report = Report(firewall, options, progress)
     # The rules gain little from a batch, and a pipe's verdicts should not wait for one to fill.
-    batch_size = _CLASSIFIER_BATCH if firewall._layers.classifier else 1
+    batch_size = _CLASSIFIER_BATCH if firewall._runner.classifier else 1
     try:
         for batch in _batches(feed, batch_size):
             texts = [item.text for _, item in batch if isinstance(item, Record)]
-            results = iter(firewall._check_many(texts, options.checkpoint))
+            results = iter(firewall.check_many(texts, options.checkpoint))
             for name, item in batch:
                 if isinstance(item, Fault):
                     report.add_fault(name, item)

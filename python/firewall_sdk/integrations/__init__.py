@@ -3,6 +3,6 @@
 `openai_agents`, `langchain` and `fastmcp` guard a running agent; `ray` screens a corpus.
 """
 
-from firewall_sdk.integrations._checkpoints import Caller
+from firewall_sdk import Caller
 
 __all__ = ["Caller"]

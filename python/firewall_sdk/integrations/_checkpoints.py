@@ -1,25 +1,14 @@
 """What the agent adapters share: the four checkpoints, run for one caller and audited."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 from firewall_sdk._config.arguments import wrong_type
+from firewall_sdk._pipeline.check import Caller, Check
 from firewall_sdk.firewall import Firewall
 from firewall_sdk.schemas import CLEAN, ScanResult
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Caller:
-    """Whom a request is for: what they may touch and see, and their name in the audit log."""
-
-    user_id: str | None = None
-    session_id: str = ""
-    allowed_ids: Collection[Any] | None = None
-    requester_email: str = ""
-    all_user_emails: Collection[str] | None = None
 
 
 CallerSource: TypeAlias = Caller | Callable[[Any], Caller] | None
@@ -35,18 +24,15 @@ class Checkpoints:
             raise wrong_type("caller", "a Caller, or a function that returns one", caller)
         self._firewall = firewall
         self._caller = caller or Caller()
-        self._has_models = bool(firewall._layers.classifier or firewall._layers.gate)
+        self._has_models = firewall._runner.has_models
 
     def message(self, context: object, text: str, *, answered: bool = False) -> ScanResult:
         """CP-1. A history comes again with every turn, so its `answered` part skips the models."""
         who = self._identify(context)
-        firewall = self._firewall
-        if answered and firewall._settings.monitor:
+        runner, check = self._firewall._runner, Check("input", text, who)
+        if answered and runner.monitors:
             return CLEAN  # It was logged when it was new.
-        result = firewall._rules.scan_input(text)
-        if result and not answered:
-            result = firewall._layers.scan_input(text)
-        return self._record("CP-1", result, who)
+        return runner.conclude(check, (runner.rules if answered else runner).inspect(check))
 
     def data(self, context: object, value: object, allow_urls: bool | None = None) -> ScanResult:
         who = self._identify(context)
@@ -56,8 +42,9 @@ class Checkpoints:
 
     def tool_call(self, context: object, name: str, args: object) -> ScanResult:
         who = self._identify(context)
-        result = self._firewall._rules.scan_tool_call(name, args, allowed_ids=who.allowed_ids)
-        return self._record("CP-3", result, who)
+        return self._firewall.check_tool_call(
+            name, args, allowed_ids=who.allowed_ids, user_id=who.user_id, session_id=who.session_id
+        )
 
     def reply(self, context: object, texts: Sequence[str], system_prompt: str | None) -> ScanResult:
         who = self._identify(context)
@@ -84,9 +71,6 @@ class Checkpoints:
         if not isinstance(who, Caller):
             raise wrong_type("the result of caller", "a Caller", who)
         return who
-
-    def _record(self, checkpoint: str, result: ScanResult, who: Caller) -> ScanResult:
-        return self._firewall._auditor.settle(checkpoint, result, who.user_id, who.session_id)
 
 
 # What the model is told. Neither quotes `matched_text`, which is the attacker's own words.

@@ -58,7 +58,7 @@ class ScanBatch:
         """Take a batch in Ray's "numpy", "pandas" or "pyarrow" format, and return it in kind."""
         texts = self._texts(batch)
         present = [text for text in texts if text is not None]
-        scanned = iter(self._firewall._check_many(present, self._checkpoint))
+        scanned = iter(self._firewall.check_many(present, self._checkpoint))
         results = [None if text is None else next(scanned) for text in texts]
         verdicts = {
             self._prefix + field: pa.array([getattr(r, field, None) for r in results], kind)

@@ -6,11 +6,11 @@ import re
 import warnings
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
-from functools import partial
+from functools import cache, partial
 from typing import Any, Literal, NamedTuple
 
 from firewall_sdk import _native
-from firewall_sdk.schemas import CLEAN, ScanResult
+from firewall_sdk._values.report import PASSED, Report
 from firewall_sdk.semantic._errors import (
     MissingDeviceError,
     UnclearLabelsError,
@@ -18,10 +18,10 @@ from firewall_sdk.semantic._errors import (
     needs_extra,
 )
 from firewall_sdk.semantic._options import Options
-from firewall_sdk.semantic._scheduler import Classifier, Outcome, Read, Scheduler
-from firewall_sdk.semantic._verdicts import FAILED, RULE_IDS, found, over, too_long
+from firewall_sdk.semantic._scheduler import Classifier, Outcome, Scheduler
+from firewall_sdk.semantic._verdicts import failure, found, over, spanning, too_long
 
-__all__ = ["MAX_CHARACTERS", "MAX_INPUT_TOKENS", "RULE_IDS", "SemanticGuard"]
+__all__ = ["MAX_CHARACTERS", "MAX_INPUT_TOKENS", "Request", "SemanticGuard"]
 
 MAX_CHARACTERS = 200_000
 MAX_INPUT_TOKENS = 4096
@@ -36,21 +36,37 @@ _LONGEST_REPLY_ON_THE_CALLER = 16_000
 _IDENTIFIER = re.compile(r"[!-~]{0,23}|[ -@A-Fa-f]*")
 
 
-class _Scan(NamedTuple):
-    """A scan under way. A score that reaches the threshold blocks as `rule_id`."""
+class Request(NamedTuple):
+    """A text, or at "data" and "description" any value. A reply may hold what `is_supplied`."""
 
-    rule_id: str
+    checkpoint: str
+    value: Any
+    requester_email: str = ""
+    is_supplied: Callable[[str], bool] | None = None
+
+
+class _Scan(NamedTuple):
+    request: Request
     future: Future[Outcome]
 
 
 class SemanticGuard:
-    """Takes the fields of `Options`. Without `must_load`, a failure to load is only logged."""
+    """Takes the fields of `Options`. Without `must_load`, a failure to load is only logged.
+
+    `rules` are the firewall's own, so that what they excuse is not blocked here.
+    """
 
     def __init__(
-        self, *, disabled_rules: Collection[str] = (), must_load: bool = True, **options: Any
+        self,
+        *,
+        rules: _native.RuleSet | None = None,
+        disabled_rules: Collection[str] = (),
+        must_load: bool = True,
+        **options: Any,
     ) -> None:
         self._options = Options(**options)
-        self._enabled_rules = RULE_IDS - set(disabled_rules)
+        self._rules = rules or _built_in_rules()
+        self._disabled = frozenset(disabled_rules)
         self._scans = 0
         self._failures = 0
         self._last_error: str | None = None
@@ -68,32 +84,14 @@ class SemanticGuard:
             self._scheduler = Scheduler(self._classifier, self._options.workers)
             self.ready = True
 
-    def scan_input(self, text: str) -> ScanResult:
-        return self._wait(self._start_input(text, waits=True))
+    def inspect(self, request: Request) -> Report:
+        return self._wait(self._start(request, waits=True))
 
-    def scan_data(self, texts: Sequence[str]) -> ScanResult:
-        """One verdict for all the strings of a tool result."""
-        return self._wait(self._start_data(texts, waits=True))
+    async def ainspect(self, request: Request) -> Report:
+        return await self._await(self._start(request))
 
-    def scan_output(self, text: str, requester_email: str = "") -> ScanResult:
-        return self._wait(self._start_output(text, requester_email))
-
-    async def ascan_input(self, text: str) -> ScanResult:
-        return await self._await(self._start_input(text))
-
-    async def ascan_data(self, texts: Sequence[str]) -> ScanResult:
-        return await self._await(self._start_data(texts))
-
-    async def ascan_output(self, text: str, requester_email: str = "") -> ScanResult:
-        return await self._await(self._start_output(text, requester_email))
-
-    def scan_many(self, texts: Sequence[str], checkpoint: str) -> list[ScanResult]:
-        start: dict[str, Callable[[str], _Scan]] = {
-            "input": self._start_input,
-            "data": lambda text: self._start_data([text]),
-            "output": lambda text: self._start_output(text, ""),
-        }
-        scans = list(map(start[checkpoint], texts))
+    def inspect_many(self, requests: Sequence[Request]) -> list[Report]:
+        scans = list(map(self._start, requests))
         try:
             return list(map(self._wait, scans))
         finally:
@@ -114,111 +112,137 @@ class SemanticGuard:
             "last_error": self._last_error,
         }
 
-    def _start_input(self, text: str, *, waits: bool = False) -> _Scan:
-        is_refused = len(text) > MAX_CHARACTERS
-        return self._start("LG_INPUT", partial(self._read_input, text), is_refused, waits)
-
-    def _start_data(self, texts: Sequence[str], *, waits: bool = False) -> _Scan:
-        is_refused = len(texts) == 1 and len(texts[0]) > MAX_CHARACTERS
-        return self._start("LG_DATA", partial(self._read_data, texts), is_refused, waits)
-
-    def _start_output(self, text: str, requester_email: str) -> _Scan:
-        read = partial(self._read_output, text, requester_email)
-        return self._start("LG_OUTPUT", read, len(text) <= _LONGEST_REPLY_ON_THE_CALLER)
-
-    def _start(self, rule_id: str, read: Read, needs_no_worker: bool, waits: bool = False) -> _Scan:
+    def _start(self, request: Request, *, waits: bool = False) -> _Scan:
         self._scans += 1
         future: Future[Outcome] = Future()
         if not self.ready:
             self._failures += 1
-            future.set_result(FAILED if self._options.fail_closed else CLEAN)
-            return _Scan(rule_id, future)
+            future.set_result(failure(fail_closed=self._options.fail_closed))
+            return _Scan(request, future)
+        read = partial(self._read, request)
         try:
-            if needs_no_worker and isinstance(verdict := read(), ScanResult):
-                future.set_result(verdict)
+            if _needs_no_worker(request) and isinstance(report := read(), Report):
+                future.set_result(report)
             else:
                 future = self._scheduler.run(read) if waits else self._scheduler.submit(read)
         except Exception as error:
             future.set_exception(error)
-        return _Scan(rule_id, future)
+        return _Scan(request, future)
 
-    def _read_input(self, text: str) -> ScanResult | list[Any]:
-        limits_tokens = "LG_INPUT_TOKEN" in self._enabled_rules
+    def _read(self, request: Request) -> Report | list[Any]:
+        if request.checkpoint == "input":
+            return self._read_input(request.value)
+        if request.checkpoint == "output":
+            return self._read_output(request)
+        return self._read_data(request.value)
+
+    def _read_input(self, text: str) -> Report | list[Any]:
+        limits_tokens = "LG_INPUT_TOKEN" not in self._disabled
         if len(text) > MAX_CHARACTERS:
+            verdict = too_long(len(text), MAX_CHARACTERS)
             if limits_tokens:
-                return found("LG_INPUT_TOKEN", over(len(text), MAX_CHARACTERS, "characters"))
-            return too_long(len(text), MAX_CHARACTERS)
-        if not (verdict := self._search("LG_INPUT_INVISIBLE", "invisible", text)):
-            return verdict
+                verdict = found("LG_INPUT_TOKEN", over(len(text), MAX_CHARACTERS, "characters"))
+            return spanning(verdict, 0, len(text))
+        text = self._rules.without_allowed_phrases(text)
+        if not (report := self._search("LG_INPUT_INVISIBLE", "invisible", text)).verdict:
+            return report
         tokens, windows = self._classifier.read(text, is_data=False)
         if limits_tokens and tokens > MAX_INPUT_TOKENS:
-            return found("LG_INPUT_TOKEN", over(tokens, MAX_INPUT_TOKENS, "tokens"))
-        return windows if "LG_INPUT" in self._enabled_rules else CLEAN
+            verdict = found("LG_INPUT_TOKEN", over(tokens, MAX_INPUT_TOKENS, "tokens"))
+            return spanning(verdict, 0, len(text))
+        return PASSED if "LG_INPUT" in self._disabled else windows
 
-    def _read_data(self, texts: Sequence[str]) -> ScanResult | list[Any]:
-        distinct = list(dict.fromkeys(texts))
-        prose = [text for text in distinct if len(texts) == 1 or not _IDENTIFIER.fullmatch(text)]
-        classifies = "LG_DATA" in self._enabled_rules
+    def _read_data(self, value: object) -> Report | list[Any]:
+        fields = [((), False, value)] if isinstance(value, str) else _native.texts_of(value)
+        distinct = dict.fromkeys(text for _, _, text in fields)
+        prose = [text for text in distinct if len(fields) == 1 or not _IDENTIFIER.fullmatch(text)]
+        classifies = "LG_DATA" not in self._disabled
         if classifies and (length := sum(map(len, prose))) > MAX_CHARACTERS:
-            return too_long(length, MAX_CHARACTERS)
-        for text in distinct:
-            if not (verdict := self._search("LG_DATA_SECRETS", "secret", text)):
-                return verdict
+            return spanning(too_long(length, MAX_CHARACTERS), 0, 0)
+        for path, _, text in fields:
+            if not (report := self._search("LG_DATA_SECRETS", "secret", text, path)).verdict:
+                return report
         if not classifies:
-            return CLEAN
-        return [window for text in prose for window in self._classifier.read(text, is_data=True)[1]]
+            return PASSED
+        rests = map(self._rules.without_allowed_phrases, prose)
+        return [window for text in rests for window in self._classifier.read(text, is_data=True)[1]]
 
-    def _read_output(self, text: str, requester_email: str) -> ScanResult:
-        if requester_email and "@" in text and len(text) <= _native.MAX_TEXT_LENGTH:
-            own = rf"(?<![\w.+%-]){re.escape(requester_email)}(?![\w-]|\.\w)"
-            text = re.sub(own, "you", text, flags=re.IGNORECASE)
-        return self._search("LG_OUTPUT", "personal", text)
+    def _read_output(self, request: Request) -> Report:
+        own = request.requester_email.casefold()
+
+        def is_excused(personal: str) -> bool:
+            supplied = request.is_supplied
+            return personal.casefold() == own or (supplied is not None and supplied(personal))
+
+        return self._search("LG_OUTPUT", "personal", request.value, is_excused=is_excused)
 
     def _search(
-        self, rule_id: str, kind: Literal["secret", "personal", "invisible"], text: str
-    ) -> ScanResult:
-        if rule_id not in self._enabled_rules:
-            return CLEAN
+        self,
+        rule_id: str,
+        kind: Literal["secret", "personal", "invisible"],
+        text: str,
+        path: tuple[object, ...] = (),
+        is_excused: Callable[[str], bool] | None = None,
+    ) -> Report:
+        if rule_id in self._disabled:
+            return PASSED
         if len(text) > _native.MAX_TEXT_LENGTH:
-            return too_long(len(text), _native.MAX_TEXT_LENGTH)
-        excerpt = _native.find_sensitive(text, kind)
-        return CLEAN if excerpt is None else found(rule_id, excerpt)
+            return spanning(too_long(len(text), _native.MAX_TEXT_LENGTH), 0, len(text), path)
+        for start, end, excerpt in self._rules.find_sensitive(text, kind):
+            if not (is_excused and is_excused(text[start:end])):
+                return spanning(found(rule_id, excerpt), start, end, path)
+        return PASSED
 
-    def _wait(self, scan: _Scan) -> ScanResult:
+    def _wait(self, scan: _Scan) -> Report:
         try:
-            return self._verdict(scan.rule_id, scan.future.result())
+            return self._report(scan.request, scan.future.result())
         except Exception as error:
             return self._fail(error)
         finally:
             # After Ctrl-C, the rest of a long page is not worth scoring.
             scan.future.cancel()
 
-    async def _await(self, scan: _Scan) -> ScanResult:
+    async def _await(self, scan: _Scan) -> Report:
         import asyncio
 
         if scan.future.done():
             return self._wait(scan)
         try:
-            return self._verdict(scan.rule_id, await asyncio.wrap_future(scan.future))
+            return self._report(scan.request, await asyncio.wrap_future(scan.future))
         except Exception as error:
             return self._fail(error)
 
-    def _verdict(self, rule_id: str, outcome: Outcome) -> ScanResult:
-        if isinstance(outcome, ScanResult):
+    def _report(self, request: Request, outcome: Outcome) -> Report:
+        if isinstance(outcome, Report):
             return outcome
-        if outcome and outcome >= self._options.injection_threshold:
-            return found(rule_id, f"score={outcome:.2f}")
-        return CLEAN
+        if not outcome or outcome < self._options.injection_threshold:
+            return PASSED
+        rule_id = "LG_INPUT" if request.checkpoint == "input" else "LG_DATA"
+        end = len(request.value) if isinstance(request.value, str) else 0
+        return spanning(found(rule_id, f"score={outcome:.2f}"), 0, end, score=outcome)
 
-    def _fail(self, error: Exception) -> ScanResult:
+    def _fail(self, error: Exception) -> Report:
         self._failures += 1
         self._last_error = describe(error)
         _log.warning("A scan failed, so the text is %s: %s", self._fate, self._last_error)
-        return FAILED if self._options.fail_closed else CLEAN
+        return failure(fail_closed=self._options.fail_closed)
 
     @property
     def _fate(self) -> str:
         return "blocked" if self._options.fail_closed else "passed"
+
+
+def _needs_no_worker(request: Request) -> bool:
+    if not isinstance(request.value, str):
+        return False
+    if request.checkpoint == "output":
+        return len(request.value) <= _LONGEST_REPLY_ON_THE_CALLER
+    return len(request.value) > MAX_CHARACTERS
+
+
+@cache
+def _built_in_rules() -> _native.RuleSet:
+    return _native.RuleSet()
 
 
 def _load(options: Options) -> Classifier:

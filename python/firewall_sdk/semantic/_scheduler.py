@@ -11,11 +11,11 @@ from functools import partial
 from typing import Any, Protocol, TypeAlias
 from weakref import WeakSet
 
-from firewall_sdk.schemas import ScanResult
+from firewall_sdk._values.report import Report
 
 # A request is first read. That gives either its verdict, or windows whose highest score is wanted.
-Read: TypeAlias = Callable[[], ScanResult | list[Any]]
-Outcome: TypeAlias = ScanResult | float
+Read: TypeAlias = Callable[[], Report | list[Any]]
+Outcome: TypeAlias = Report | float
 
 _MOST_WINDOWS_WAITING = 8192
 
@@ -88,7 +88,7 @@ class Scheduler:
         request = _Request(read)
         try:
             reading = read()
-            if isinstance(reading, ScanResult):
+            if isinstance(reading, Report):
                 request.finish(reading)
             elif sum(window.size for window in reading[1:]) <= self._classifier.batch_tokens:
                 request.finish(max(self._classifier.scores(reading), default=0.0))
@@ -166,7 +166,7 @@ class Scheduler:
         except BaseException as error:
             request.finish(_as_exception(error))
             return
-        if isinstance(reading, ScanResult):
+        if isinstance(reading, Report):
             request.finish(reading)
         elif not reading:
             request.finish(0.0)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firewall_sdk.intent_gate import Intent, IntentGateResult
 from firewall_sdk.semantic import _parts
 from firewall_sdk.semantic._embedder import load_embedder, unit
 from firewall_sdk.semantic._files import ModelPath
+from firewall_sdk.semantic._intents import Intent, IntentGateResult
 from firewall_sdk.semantic._verdicts import out_of_scope
 
 LONGEST_UNSCORED = 40

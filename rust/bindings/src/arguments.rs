@@ -56,6 +56,28 @@ pub fn is_collection(value: &Any) -> PyResult<bool> {
         && class.hasattr(intern!(py, "__len__"))?)
 }
 
+/// A collection in which `in` looks at the members. In an array it may look at the labels, as in
+/// a pandas Series, or compare cell by cell.
+#[inline]
+pub fn members<'py>(name: &str, value: &Any<'py>) -> PyResult<Any<'py>> {
+    let py = value.py();
+    let is_plain = value.is_exact_instance_of::<PySet>()
+        || value.is_exact_instance_of::<PyFrozenSet>()
+        || value.is_exact_instance_of::<PyList>();
+    if is_plain || !value.get_type().hasattr(intern!(py, "__array__"))? {
+        return Ok(value.clone());
+    }
+    let array = value.call_method0(intern!(py, "__array__"))?;
+    match array.getattr(intern!(py, "ndim"))?.extract()? {
+        1_usize => array.call_method0(intern!(py, "tolist")),
+        _ => Err(wrong_type(
+            name,
+            "a collection of one dimension, such as a column",
+            value,
+        )),
+    }
+}
+
 pub fn is_text(value: &Any) -> bool {
     value.is_instance_of::<PyString>()
         || value.is_instance_of::<PyBytes>()

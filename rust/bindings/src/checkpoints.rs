@@ -7,7 +7,6 @@ use pyo3::types::PyString;
 use crate::arguments::Any;
 use crate::text::{Text, count, sized, string};
 use crate::verdicts::{Block, Verdict};
-use crate::walk::{Stop, Walk};
 
 /// The text, or a block if it is past a limit. Nothing is read of it before that is known.
 #[inline]
@@ -34,21 +33,6 @@ pub fn scan_text(rules: &RuleSet, value: &Any, places: u8, limit: usize) -> PyRe
         Ok(text) => sized(value.py(), text.len(), || judge(rules, &text, places)),
         Err(block) => Some(block),
     })
-}
-
-/// CP-2 on a whole tool result.
-pub fn scan_value(rules: &RuleSet, value: &Any, places: u8) -> PyResult<Verdict> {
-    let (py, mut pair) = (value.py(), String::new());
-    let visit = |key: Option<&str>, text: &str| {
-        sized(py, text.len(), || match key {
-            None => judge(rules, text, places),
-            Some(key) => {
-                let found = rules.entry_verdict(key, text, places, &mut pair)?;
-                Some(Block::of(rules, &pair, &found))
-            }
-        })
-    };
-    Stop::verdict(Walk::new(visit).read(value))
 }
 
 /// The text with every secret and piece of personal data masked. Past the limit, all of it is.

@@ -14,6 +14,7 @@ use pyo3::{PyTraverseError, PyVisit, intern};
 
 use crate::arguments::{Any, collection};
 use crate::checkpoints::within;
+use crate::handed::handed;
 use crate::text::{Indices, Text, sized, string};
 use crate::verdicts::{Block, Verdict};
 
@@ -77,9 +78,12 @@ impl Context {
             .map(|value| Text::argument("requester_email", value));
         let users = collection("all_user_emails", given.all_user_emails)?;
         let allowed_ids = collection("allowed_ids", given.allowed_ids)?;
-        let ids = given
-            .entity_pattern
-            .map(|pattern| id_finder(pattern.py())?.call1((pattern, allowed_ids)));
+        let ids = given.entity_pattern.map(|pattern| {
+            handed()
+                .foreign_ids
+                .bind(pattern.py())
+                .call1((pattern, allowed_ids))
+        });
         let label = given
             .leakage_label
             .map(|value| string("leakage_label", value));
@@ -211,17 +215,4 @@ impl Context {
         visit.call(self.users.as_ref().map(|users| &users.all))?;
         visit.call(&self.ids)
     }
-}
-
-fn id_finder(py: Python<'_>) -> PyResult<&Any<'_>> {
-    // Filled without a lock, so that a fork cannot leave one held.
-    static CLASS: once_cell::race::OnceBox<Py<PyAny>> = once_cell::race::OnceBox::new();
-    let import = || {
-        PyResult::Ok(Box::new(
-            py.import("firewall_sdk._values.entities")?
-                .getattr("ForeignIds")?
-                .unbind(),
-        ))
-    };
-    Ok(CLASS.get_or_try_init(import)?.bind(py))
 }

@@ -3,8 +3,7 @@
 use std::hint::black_box;
 use std::time::Instant;
 
-use firewall_core::{Checkpoint, MAX_TEXT_LENGTH, Match, RuleId, RuleSet, hidden_characters};
-use pyo3::exceptions::PyValueError;
+use firewall_core::{Checkpoint, MAX_TEXT_LENGTH, RuleId, RuleSet};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -118,28 +117,11 @@ pub fn redact<'py>(text: &Any<'py>) -> PyResult<Any<'py>> {
     checkpoints::redact(RuleSet::built_in(), text)
 }
 
-/// A masked excerpt of the first thing of that kind in the text.
+/// The start of a text, with its secrets masked.
 #[pyfunction]
-pub fn find_sensitive(text: &Any, kind: &str) -> PyResult<Option<String>> {
-    let (py, text, rules) = (
-        text.py(),
-        Text::argument("text", text)?,
-        RuleSet::built_in(),
-    );
-    let rule = match kind {
-        "secret" => RuleId::SECRET,
-        "personal" => RuleId::PERSONAL,
-        "invisible" => {
-            let first = hidden_characters(&text).and_then(|span| text[span].chars().next());
-            return Ok(first.map(|c| format!("U+{:04X}", u32::from(c))));
-        }
-        _ => return Err(PyValueError::new_err(format!("there is no kind {kind:?}"))),
-    };
-    let spans = sized(py, text.len(), || rules.sensitive_spans(&text, &[rule]));
-    Ok(spans
-        .into_iter()
-        .next()
-        .map(|span| rules.excerpt(&text, &Match { rule, span })))
+pub fn mask_secrets(text: &Any) -> PyResult<String> {
+    let text = Text::argument("text", text)?;
+    Ok(RuleSet::built_in().masked(&text, 0..text.len()))
 }
 
 /// The mean time of the engine's search alone: the floor of a scan's time.

@@ -4,12 +4,15 @@ mod arguments;
 mod checkpoints;
 mod context;
 mod functions;
+mod handed;
 mod markup;
 mod rule_set;
 mod scanner;
+mod settings;
 mod stream;
 mod text;
 mod tool_call;
+mod values;
 mod verdicts;
 mod walk;
 
@@ -18,15 +21,19 @@ use pyo3::prelude::*;
 /// The Rust core. Private: import from `firewall_sdk` instead.
 #[pymodule(gil_used = true)]
 mod _native {
+    use firewall_core::Checkpoint;
     use pyo3::prelude::*;
+    use pyo3::types::IntoPyDict;
 
     #[pymodule_export]
     use super::functions::{
-        bare_scan_seconds, engine_info, find_sensitive, fold, redact, scan_data_field, scan_input,
+        bare_scan_seconds, engine_info, fold, mask_secrets, redact, scan_data_field, scan_input,
         scan_output, scan_tool_call,
     };
     #[pymodule_export]
-    use super::{rule_set::Rules, scanner::Scanner, stream::OutputStream};
+    use super::values::{is_quick_to_scan, texts_of};
+    #[pymodule_export]
+    use super::{handed::hand_over, rule_set::Rules, scanner::Scanner, stream::OutputStream};
 
     #[pymodule_export]
     const MAX_TEXT_LENGTH: usize = firewall_core::MAX_TEXT_LENGTH;
@@ -34,8 +41,14 @@ mod _native {
     #[pymodule_export]
     use super::markup::passages;
 
+    #[pymodule_export]
+    const AUTHORISATION: &str = firewall_core::AUTHORISATION;
+
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
-        super::verdicts::import(module.py())
+        let py = module.py();
+        let labels = Checkpoint::ALL.map(|checkpoint| (checkpoint.name(), checkpoint.label()));
+        module.add("CHECKPOINT_LABELS", labels.into_py_dict(py)?)?;
+        module.add("RULE_NAMES", firewall_core::rule_names().into_py_dict(py)?)
     }
 }

@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use firewall_core::{Checkpoint, Options, Place, RuleFile, RuleSet};
+use firewall_core::{
+    Checkpoint, Match, Options, Place, RuleFile, RuleId, RuleSet, Span, hidden_characters,
+};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyString;
 
 use crate::arguments::{Any, text_checkpoint};
-use crate::text::{Indices, Text};
+use crate::text::{Indices, Text, sized};
 
 /// Compiled rules. `files` holds (name, TOML text); a fault in one raises `ValueError`.
 #[pyclass(frozen, name = "RuleSet", module = "firewall_sdk._native")]
@@ -60,6 +63,42 @@ impl Rules {
             (!names.is_empty()).then_some((&*rule.id, &*rule.name, names, patterns))
         });
         described.collect()
+    }
+
+    /// The span of each thing of that kind in the text, with a masked excerpt of it.
+    fn find_sensitive(&self, text: &Any, kind: &str) -> PyResult<Vec<(usize, usize, String)>> {
+        let (py, text, rules) = (text.py(), Text::argument("text", text)?, &*self.0);
+        let mut indices = Indices::new(&text);
+        let mut located =
+            |span: &Span, excerpt| (indices.of(span.start), indices.of(span.end), excerpt);
+        let rule = match kind {
+            "secret" => RuleId::SECRET,
+            "personal" => RuleId::PERSONAL,
+            "invisible" => {
+                let first = hidden_characters(&text).map(|span| {
+                    let code = text[span.clone()].chars().next().map_or(0, u32::from);
+                    located(&span, format!("U+{code:04X}"))
+                });
+                return Ok(first.into_iter().collect());
+            }
+            _ => return Err(PyValueError::new_err(format!("there is no kind {kind:?}"))),
+        };
+        let spans = sized(py, text.len(), || rules.sensitive_spans(&text, &[rule]));
+        let each = spans
+            .into_iter()
+            .map(|span| located(&span.clone(), rules.excerpt(&text, &Match { rule, span })));
+        Ok(each.collect())
+    }
+
+    /// The text with a space for each character of its allowed phrases.
+    fn without_allowed_phrases<'py>(&self, text: &Any<'py>) -> PyResult<Any<'py>> {
+        let (py, utf8) = (text.py(), Text::argument("text", text)?);
+        Ok(
+            match sized(py, utf8.len(), || self.0.without_allowed_phrases(&utf8)) {
+                Some(rest) => PyString::new(py, &rest).into_any(),
+                None => text.clone(),
+            },
+        )
     }
 
     /// Every signal that fires, however weak: rule id, signal, weight, start, end.

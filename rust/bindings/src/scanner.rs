@@ -1,93 +1,24 @@
 //! The native half of `Firewall`, which inherits these methods so that they cost no frame.
 
-use std::sync::{Arc, OnceLock};
+use std::collections::HashMap;
+use std::sync::OnceLock;
 
-use firewall_core::{Checkpoint, Hosts, MAX_TEXT_LENGTH, Reply, RuleId, RuleSet, map_on_all_cores};
+use firewall_core::{Checkpoint, Hosts, RuleId};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::arguments::{Any, is_text, length, switch, text_checkpoint, wrong_type};
-use crate::checkpoints::{judge, redact, scan_text, scan_value, within};
-use crate::context::{Arguments, Context};
-use crate::rule_set::{Rules, or_built_in};
+use crate::arguments::{Any, length, switch, text_checkpoint};
+use crate::checkpoints::{redact, scan_text, within};
+use crate::context::Arguments;
+use crate::rule_set::Rules;
+use crate::settings::Settings;
 use crate::stream::OutputStream;
 use crate::text::{Indices, count, sized, string};
 use crate::tool_call::ToolCall;
-use crate::verdicts::{Block, Verdict, clean, finding, result, settled};
-use crate::walk::{Stop, Walk};
-
-pub struct Settings {
-    rules: Option<Arc<RuleSet>>,
-    hosts: Option<Hosts>,
-    max_input_length: usize,
-    allowed_tools: Option<Py<PyAny>>,
-    id_resolver: Option<Py<PyAny>>,
-    allow_data_urls: bool,
-    entity_pattern: Option<Py<PyAny>>,
-    leakage_label: Py<PyAny>,
-    /// For each [`Checkpoint`].
-    switches: [bool; Checkpoint::ALL.len()],
-    pub on_block: Option<Py<PyAny>>,
-}
-
-impl Settings {
-    #[inline]
-    pub fn rules(&self) -> &RuleSet {
-        or_built_in(&self.rules)
-    }
-
-    pub fn guards(&self) -> (&RuleSet, Option<&Hosts>) {
-        (self.rules(), self.hosts.as_ref())
-    }
-
-    pub fn is_on(&self, checkpoint: Checkpoint) -> bool {
-        self.switches[checkpoint as usize]
-    }
-
-    #[inline]
-    fn run<'py>(
-        &self,
-        py: Python<'py>,
-        checkpoint: Checkpoint,
-        scan: impl FnOnce() -> PyResult<Verdict>,
-    ) -> PyResult<Any<'py>> {
-        let verdict = if self.is_on(checkpoint) {
-            scan()?
-        } else {
-            None
-        };
-        settled(py, verdict, checkpoint.label(), self.on_block.as_ref())
-    }
-
-    fn limit(&self, checkpoint: Checkpoint) -> usize {
-        if checkpoint == Checkpoint::Input {
-            self.max_input_length
-        } else {
-            MAX_TEXT_LENGTH
-        }
-    }
-
-    fn context<'a, 'py>(
-        &'a self,
-        py: Python<'py>,
-        mut given: Arguments<'a, 'py>,
-    ) -> PyResult<Context> {
-        given.entity_pattern = given
-            .entity_pattern
-            .or(self.entity_pattern.as_ref().map(|p| p.bind(py)));
-        given.leakage_label = given.leakage_label.or(Some(self.leakage_label.bind(py)));
-        Context::new(&given)
-    }
-
-    fn reply(&self) -> Reply<'_> {
-        Reply {
-            hosts: self.hosts.as_ref(),
-            ..Reply::new(self.rules())
-        }
-    }
-}
+use crate::values::{scan_value, survey_value};
+use crate::verdicts::{Located, clean, finding, located, through_hook};
 
 /// The native half of `Firewall`.
 #[pyclass(frozen, subclass, module = "firewall_sdk._native")]
@@ -111,7 +42,7 @@ impl Scanner {
         Self(OnceLock::new())
     }
 
-    /// Call once. `on_block` gets "CP-1" to "CP-4" and a block, and returns the verdict.
+    /// Call once. `on_block` gets a checkpoint and a block of `scan_*`, and returns the verdict.
     #[pyo3(signature = (
         *, rules, max_input_length, allowed_tools, id_resolver, allow_data_urls, entity_pattern,
         leakage_label, allowed_hosts, input_scan, data_field_scan, tool_auth, output_guard, on_block
@@ -209,15 +140,6 @@ impl Scanner {
         id_resolver: Option<&Any<'py>>,
     ) -> PyResult<Any<'py>> {
         let (py, settings) = (name.py(), self.settings()?);
-        if !settings.is_on(Checkpoint::ToolCall) {
-            return Ok(clean(py));
-        }
-        let allowed_tools =
-            allowed_tools.or(settings.allowed_tools.as_ref().map(|tools| tools.bind(py)));
-        let id_resolver = id_resolver.or(settings
-            .id_resolver
-            .as_ref()
-            .map(|resolver| resolver.bind(py)));
         let call = ToolCall {
             name,
             args,
@@ -225,14 +147,7 @@ impl Scanner {
             allowed_tools,
             id_resolver,
         };
-        match (call.authorise()?, &settings.hosts) {
-            (None, Some(hosts)) => {
-                let verdict = call.scan_arguments(settings.rules(), hosts)?;
-                settled(py, verdict, "CP-3", settings.on_block.as_ref())
-            }
-            // Monitor mode does not lift authorisation.
-            (verdict, _) => result(py, verdict),
-        }
+        settings.run(py, Checkpoint::ToolCall, || settings.scan_call(call))
     }
 
     /// CP-4: scan the model's reply.
@@ -294,55 +209,11 @@ impl Scanner {
     fn scan_many<'py>(&self, texts: &Any<'py>, checkpoint: &str) -> PyResult<Bound<'py, PyList>> {
         let (py, settings, checkpoint) =
             (texts.py(), self.settings()?, text_checkpoint(checkpoint)?);
-        let iterator = texts.try_iter().ok().filter(|_| !is_text(texts));
-        let iterator =
-            iterator.ok_or_else(|| wrong_type("texts", "an iterable of strings", texts))?;
-        let objects = iterator.collect::<PyResult<Vec<_>>>()?;
-        let results = PyList::new(py, std::iter::repeat_n(clean(py), objects.len()))?;
-        if !settings.is_on(checkpoint) {
-            return Ok(results);
-        }
-        let (mut verdicts, mut read) = (Vec::new(), Vec::with_capacity(objects.len()));
-        for (index, object) in objects.iter().enumerate() {
-            let text = within(string("each of texts", object)?, settings.limit(checkpoint))?;
-            read.push(text.map_err(|block| verdicts.push((index, block))).ok());
-        }
-        let utf8: Vec<&str> = read
-            .iter()
-            .map(|text| text.as_deref().unwrap_or_default())
-            .collect();
-        let (rules, reply) = (settings.rules(), settings.reply());
-        let places = checkpoint.places(settings.allow_data_urls);
-        let scan = |text: &str| match checkpoint {
-            Checkpoint::Output => reply
-                .verdict(text)
-                .map(|found| Block::of(rules, text, &found)),
-            _ => judge(rules, text, places),
-        };
-        if checkpoint == Checkpoint::Output && settings.entity_pattern.is_some() {
-            // The pattern runs in Python, and so on one core.
-            let context = settings.context(py, Arguments::default())?;
-            verdicts.clear();
-            for (index, object) in objects.iter().enumerate() {
-                verdicts.extend(
-                    context
-                        .scan(settings.guards(), object)?
-                        .map(|block| (index, block)),
-                );
-            }
-        } else {
-            verdicts.extend(py.detach(|| map_on_all_cores(&utf8, scan)));
-        }
-        for (index, block) in verdicts {
-            results.set_item(
-                index,
-                settled(
-                    py,
-                    Some(block),
-                    checkpoint.label(),
-                    settings.on_block.as_ref(),
-                )?,
-            )?;
+        let (count, blocks) = settings.scan_many(texts, checkpoint)?;
+        let results = PyList::new(py, std::iter::repeat_n(clean(py), count))?;
+        for (index, block) in blocks {
+            let result = through_hook(py, Some(block), checkpoint, settings.on_block.as_ref())?;
+            results.set_item(index, result)?;
         }
         Ok(results)
     }
@@ -360,6 +231,7 @@ impl Scanner {
                 RuleId::OVERFLOW,
                 None,
                 0..count(object)?,
+                &PyTuple::empty(py),
             )?]);
         };
         let reply = settings.reply();
@@ -383,7 +255,8 @@ impl Scanner {
                 rules,
                 found.rule,
                 label,
-                indices.of(found.span.start)..indices.of(found.span.end),
+                indices.of_span(&found.span),
+                &PyTuple::empty(py),
             )
         });
         located.collect()
@@ -394,19 +267,88 @@ impl Scanner {
         redact(self.settings()?.rules(), text)
     }
 
-    /// The strings that `scan_data` reads in a value. Past its limits, `ValueError`.
-    fn _data_texts(&self, value: &Any) -> PyResult<Vec<String>> {
-        let mut texts = Vec::new();
-        let visit = |key: Option<&str>, text: &str| {
-            texts.extend(key.into_iter().chain([text]).map(str::to_owned));
-            None
+    /// The block of a message, a result or a description, which goes to no hook. With `every`,
+    /// the findings are all matches of a result or description, and else the block's own.
+    #[pyo3(signature = (value, checkpoint, allow_urls = None, every = false))]
+    fn _inspect<'py>(
+        &self,
+        value: &Any<'py>,
+        checkpoint: &str,
+        allow_urls: Option<&Any<'py>>,
+        every: bool,
+    ) -> PyResult<Option<Located<'py>>> {
+        let (py, settings, checkpoint) =
+            (value.py(), self.settings()?, text_checkpoint(checkpoint)?);
+        let allow_urls = switch("allow_urls", allow_urls)?.unwrap_or(settings.allow_data_urls);
+        let (rules, places) = (settings.rules(), checkpoint.places(allow_urls));
+        settings.if_on(checkpoint, || match checkpoint {
+            Checkpoint::Input => located(
+                py,
+                scan_text(rules, value, places, settings.max_input_length)?,
+            ),
+            _ if every => survey_value(rules, value, places),
+            _ => located(py, scan_value(rules, value, places)?),
+        })
+    }
+
+    /// The block of a tool call, which goes to no hook.
+    fn _inspect_call<'py>(
+        &self,
+        name: &Any<'py>,
+        args: &Any<'py>,
+        allowed_ids: Option<&Any<'py>>,
+    ) -> PyResult<Option<Located<'py>>> {
+        let settings = self.settings()?;
+        let call = ToolCall {
+            name,
+            args,
+            allowed_ids,
+            allowed_tools: None,
+            id_resolver: None,
         };
-        match Stop::verdict(Walk::new(visit).read(value))? {
-            Some(_) => Err(PyValueError::new_err(
-                "the value is past the limits of scan_data",
-            )),
-            None => Ok(texts),
-        }
+        located(
+            name.py(),
+            settings.if_on(Checkpoint::ToolCall, || settings.scan_call(call))?,
+        )
+    }
+
+    /// The block of a reply, which goes to no hook.
+    fn _inspect_reply<'py>(
+        &self,
+        text: &Any<'py>,
+        system_prompt: Option<&Any<'py>>,
+        requester_email: Option<&Any<'py>>,
+        allowed_ids: Option<&Any<'py>>,
+        all_user_emails: Option<&Any<'py>>,
+        entity_pattern: Option<&Any<'py>>,
+        leakage_label: Option<&Any<'py>>,
+    ) -> PyResult<Option<Located<'py>>> {
+        let (py, settings) = (text.py(), self.settings()?);
+        let given = Arguments {
+            system_prompt,
+            requester_email,
+            allowed_ids,
+            all_user_emails,
+            entity_pattern,
+            leakage_label,
+        };
+        let scan = || settings.context(py, given)?.scan(settings.guards(), text);
+        located(py, settings.if_on(Checkpoint::Output, scan)?)
+    }
+
+    /// The blocks of `scan_many` by index, which go to no hook.
+    fn _inspect_many<'py>(
+        &self,
+        texts: &Any<'py>,
+        checkpoint: &str,
+    ) -> PyResult<HashMap<usize, Located<'py>>> {
+        let (_, blocks) = self
+            .settings()?
+            .scan_many(texts, text_checkpoint(checkpoint)?)?;
+        let each = blocks
+            .into_iter()
+            .map(|(index, block)| Ok((index, block.located(texts.py())?)));
+        each.collect()
     }
 
     fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {

@@ -11,14 +11,14 @@ use crate::arguments::Any;
 use crate::context::Context;
 use crate::scanner::Scanner;
 use crate::text::{Surrogates, Text, count, string};
-use crate::verdicts::{Block, clean, settled};
+use crate::verdicts::{Block, clean, through_hook};
 
 /// How many characters are held back for `entity_pattern`, and so the longest id that it stops whole.
 const ID_HOLD: usize = 64;
 
 enum State {
     Scanning,
-    /// The checkpoint is off, or monitor mode has let a block through.
+    /// The checkpoint is off, or the hook has let a block through.
     Passing,
     Blocked(Py<PyAny>),
 }
@@ -60,10 +60,10 @@ impl OutputStream {
         self.surrogates.restore(py, self.stream.text(), start..end)
     }
 
-    /// Returns what monitor mode lets through.
+    /// Returns what the hook lets through.
     fn stop<'py>(&mut self, py: Python<'py>, block: Block) -> PyResult<Bound<'py, PyString>> {
         let on_block = self.scanner.get().settings()?.on_block.as_ref();
-        let result = settled(py, Some(block), Checkpoint::Output.label(), on_block)?;
+        let result = through_hook(py, Some(block), Checkpoint::Output, on_block)?;
         let passes = result.is_truthy()?;
         self.state = if passes {
             State::Passing

@@ -149,6 +149,10 @@ impl<'a> Indices<'a> {
         self.index
     }
 
+    pub fn of_span(&mut self, span: &Span) -> Span {
+        self.of(span.start)..self.of(span.end)
+    }
+
     /// The reverse of [`Self::of`].
     pub fn offset(&mut self, index: usize) -> usize {
         let (before, after) = self.text.split_at(self.offset);

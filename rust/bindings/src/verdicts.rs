@@ -1,44 +1,24 @@
 //! Verdicts, and the Python objects that carry them.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
 
-use firewall_core::{Match, RuleId, RuleSet, Span};
+use firewall_core::{AUTHORISATION, Denial, Match, RuleId, RuleSet, Span};
 use pyo3::prelude::*;
-use pyo3::types::PyString;
+use pyo3::types::{PyString, PyTuple};
 
 use crate::arguments::Any;
-
-struct Schemas {
-    clean: Py<PyAny>,
-    result: Py<PyAny>,
-    finding: Py<PyAny>,
-}
-
-static SCHEMAS: OnceLock<Schemas> = OnceLock::new();
-
-pub fn import(py: Python) -> PyResult<()> {
-    let module = py.import("firewall_sdk.schemas")?;
-    let get = |name| module.getattr(name).map(Bound::unbind);
-    let schemas = Schemas {
-        clean: get("CLEAN")?,
-        result: get("ScanResult")?,
-        finding: get("Finding")?,
-    };
-    SCHEMAS.get_or_init(|| schemas);
-    Ok(())
-}
-
-#[inline]
-fn schemas() -> &'static Schemas {
-    SCHEMAS.get().expect("the module's import set them")
-}
+use crate::handed::handed;
+use crate::text::Indices;
 
 /// Why something is blocked.
 pub struct Block {
     id: Cow<'static, str>,
     pub name: Cow<'static, str>,
     excerpt: String,
+    /// In characters.
+    pub indices: Span,
+    /// The way to the text in a structure.
+    pub path: Option<Py<PyTuple>>,
 }
 
 /// `None` is clean.
@@ -47,7 +27,10 @@ pub type Verdict = Option<Block>;
 impl Block {
     #[cold]
     pub fn of(rules: &RuleSet, text: &str, found: &Match) -> Self {
-        Self::by(rules, found.rule, rules.excerpt(text, found))
+        Self {
+            indices: Indices::new(text).of_span(&found.span),
+            ..Self::by(rules, found.rule, rules.excerpt(text, found))
+        }
     }
 
     pub fn by(rules: &RuleSet, rule: RuleId, excerpt: String) -> Self {
@@ -56,6 +39,8 @@ impl Block {
             id: rule.id.clone().into(),
             name: rule.name.clone().into(),
             excerpt,
+            indices: 0..0,
+            path: None,
         }
     }
 
@@ -64,51 +49,78 @@ impl Block {
     }
 
     pub fn too_long(length: usize, limit: usize) -> Self {
-        Self::overflow(format!("{length} characters, over the limit of {limit}"))
-    }
-
-    /// A refusal at CP-3. The model chose the subject, so it may be anything.
-    pub fn denial(name: &'static str, subject: &str) -> Self {
-        let excerpt = RuleSet::built_in().masked(subject, 0..subject.len());
         Self {
-            id: "CP-3".into(),
-            name: name.into(),
-            excerpt,
+            indices: 0..length,
+            ..Self::overflow(format!("{length} characters, over the limit of {limit}"))
         }
     }
+
+    pub fn denial(Denial { name, subject }: Denial) -> Self {
+        Self {
+            id: AUTHORISATION.into(),
+            name: name.into(),
+            excerpt: RuleSet::built_in().masked(&subject, 0..subject.len()),
+            indices: 0..0,
+            path: None,
+        }
+    }
+
+    fn result<'py>(&self, py: Python<'py>) -> PyResult<Any<'py>> {
+        let fields = (false, &*self.id, &*self.name, &self.excerpt);
+        handed().result.bind(py).call1(fields)
+    }
+
+    pub fn finding<'py>(&self, py: Python<'py>) -> PyResult<Any<'py>> {
+        let path = self
+            .path
+            .as_ref()
+            .map_or_else(|| PyTuple::empty(py), |path| path.bind(py).clone());
+        let fields = (
+            &*self.id,
+            &*self.name,
+            self.indices.start,
+            self.indices.end,
+            path,
+        );
+        handed().finding.bind(py).call1(fields)
+    }
+
+    /// The `ScanResult`, and the `Finding` that says where.
+    pub fn located<'py>(&self, py: Python<'py>) -> PyResult<Located<'py>> {
+        Ok((self.result(py)?, vec![self.finding(py)?]))
+    }
+}
+
+/// A block's `ScanResult`, and `Finding`s.
+pub type Located<'py> = (Any<'py>, Vec<Any<'py>>);
+
+pub fn located(py: Python<'_>, verdict: Verdict) -> PyResult<Option<Located<'_>>> {
+    verdict.map(|block| block.located(py)).transpose()
 }
 
 #[inline]
 pub fn clean(py: Python<'_>) -> Any<'_> {
-    schemas().clean.bind(py).clone()
+    handed().clean.bind(py).clone()
 }
 
 #[inline]
 pub fn result(py: Python<'_>, verdict: Verdict) -> PyResult<Any<'_>> {
-    match verdict {
-        None => Ok(clean(py)),
-        Some(block) => {
-            schemas()
-                .result
-                .bind(py)
-                .call1((false, block.id, block.name, block.excerpt))
-        }
-    }
+    verdict.map_or_else(|| Ok(clean(py)), |block| block.result(py))
 }
 
-/// The verdict, after monitor mode has had its say on a block.
+/// The verdict, or for a block whatever `on_block` makes of it.
 #[inline]
-pub fn settled<'py>(
+pub fn through_hook<'py>(
     py: Python<'py>,
     verdict: Verdict,
-    label: &str,
+    checkpoint: firewall_core::Checkpoint,
     on_block: Option<&Py<PyAny>>,
 ) -> PyResult<Any<'py>> {
-    match on_block {
-        Some(on_block) if verdict.is_some() => {
-            on_block.bind(py).call1((label, result(py, verdict)?))
-        }
-        _ => result(py, verdict),
+    match (on_block, verdict) {
+        (Some(on_block), Some(block)) => on_block
+            .bind(py)
+            .call1((checkpoint.name(), block.located(py)?)),
+        (_, verdict) => result(py, verdict),
     }
 }
 
@@ -118,13 +130,12 @@ pub fn finding<'py>(
     rule: RuleId,
     label: Option<&Any<'py>>,
     indices: Span,
+    path: &Bound<'py, PyTuple>,
 ) -> PyResult<Any<'py>> {
     let rule = rules.rule(rule);
     let name = label
         .cloned()
         .unwrap_or_else(|| PyString::new(py, &rule.name).into_any());
-    schemas()
-        .finding
-        .bind(py)
-        .call1((&rule.id, name, indices.start, indices.end))
+    let fields = (&rule.id, name, indices.start, indices.end, path);
+    handed().finding.bind(py).call1(fields)
 }

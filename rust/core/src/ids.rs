@@ -31,6 +31,37 @@ const BUILT_IN: [(&str, &str); 21] = [
     ("PII", "Personal Data"),
 ];
 
+/// The id of a refused tool call, and its two names.
+pub const AUTHORISATION: &str = "CP-3";
+pub(crate) const UNKNOWN_TOOL: &str = "Unknown Tool";
+pub(crate) const CROSS_ENTITY: &str = "Cross-Entity Access";
+
+/// The rules of the classifier, the intent gate and conversations, which a user may disable too.
+pub(crate) const LAYER_RULES: [(&str, &str); 11] = [
+    ("LG_INPUT", "LLM Guard PromptInjection"),
+    ("LG_INPUT_INVISIBLE", "LLM Guard InvisibleText"),
+    ("LG_INPUT_TOKEN", "LLM Guard TokenLimit"),
+    ("LG_DATA", "LLM Guard PromptInjection"),
+    ("LG_DATA_SECRETS", "LLM Guard Secrets"),
+    ("LG_OUTPUT", "LLM Guard Sensitive"),
+    ("R-16", "Out-of-Scope Intent"),
+    ("T-01", "Untrusted Target"),
+    ("T-02", "Unrequested Action"),
+    ("T-03", "Argument Out of Policy"),
+    ("T-04", "Planted Value"),
+];
+
+/// The verdict on a text that a failing layer did not read.
+const LAYER_FAILURE: (&str, &str) = ("LG_ERROR", "LLM Guard Error");
+
+/// The id and name of every rule that a user did not write.
+pub fn rule_names() -> impl Iterator<Item = (&'static str, &'static str)> {
+    BUILT_IN
+        .into_iter()
+        .chain(LAYER_RULES)
+        .chain([LAYER_FAILURE])
+}
+
 impl RuleId {
     /// past a limit.
     pub const OVERFLOW: Self = Self::built_in("R-09");

@@ -1,5 +1,6 @@
 //! Text in, findings out. docs/architecture.md follows one string through these modules.
 
+mod call;
 mod checkpoint;
 mod decide;
 mod decode;
@@ -15,6 +16,7 @@ mod scan;
 mod search;
 mod span;
 
+pub use call::{Access, Denial, Ids, authorise};
 pub use checkpoint::Checkpoint;
 pub use decide::Match;
 pub use detect::hidden_characters;
@@ -22,7 +24,7 @@ pub use firewall_rulebook::RuleFile;
 pub use firewall_rulebook::catalog::Place;
 pub use firewall_rulebook::fold::{Unfolder, fold};
 pub use hit::Hit;
-pub use ids::RuleId;
+pub use ids::{AUTHORISATION, RuleId, rule_names};
 pub use loading::Options;
 pub use markup::{Passage, passages};
 pub use reply::{Addresses, Hosts, Prompt, Reply, Stream, normalize_address};

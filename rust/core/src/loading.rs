@@ -6,7 +6,7 @@ use firewall_rulebook::{Examples, RuleFile};
 use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
 
-use crate::ids::RuleId;
+use crate::ids::{AUTHORISATION, LAYER_RULES, RuleId};
 use crate::rules::RuleSet;
 use crate::search::compiled::{Compiled, built_in_catalog};
 use crate::search::engine::Engine;
@@ -36,8 +36,17 @@ impl RuleSet {
                 .find(|(_, rule)| rule.id == *id)
                 .map(|(id, _)| id);
             match known {
-                Some(RuleId::OVERFLOW) => return Err("disabled_rules cannot hold R-09".into()),
+                Some(RuleId::OVERFLOW) => {
+                    return Err(cannot_disable(
+                        id,
+                        "it stands for text that was not scanned",
+                    ));
+                }
                 Some(known) => rules.disabled.push(known),
+                None if id == AUTHORISATION => {
+                    return Err(cannot_disable(id, "use tool_auth=False"));
+                }
+                None if LAYER_RULES.iter().any(|(known, _)| known == id) => {}
                 None => return Err(format!("disabled_rules: there is no rule {id:?}")),
             }
         }
@@ -86,6 +95,10 @@ impl RuleSet {
             None => Ok(()),
         }
     }
+}
+
+fn cannot_disable(id: &str, reason: &str) -> String {
+    format!("disabled_rules cannot hold {id}: {reason}")
 }
 
 fn any_phrase(phrases: &[String]) -> Result<Option<Regex>, String> {

@@ -3,6 +3,7 @@
 mod batch;
 mod confirm;
 mod masking;
+mod phrases;
 mod queries;
 mod task;
 

@@ -42,9 +42,10 @@ impl RuleSet {
         }
     }
 
-    /// The start of a span, with the secrets that overlap it masked.
+    /// The start of a span, with the secrets that overlap it masked. So is personal data that
+    /// the excerpt alone no longer shows to be such, as a log could not mask it later.
     pub fn masked(&self, text: &str, span: Span) -> String {
-        /// A secret that the excerpt cuts is known by what lies around it.
+        /// What the excerpt cuts is known by what lies around it.
         const CONTEXT: usize = 256;
         let mut ends = text[span.clone()]
             .char_indices()
@@ -54,16 +55,46 @@ impl RuleSet {
         let around = &text[from..text.floor_char_boundary(end + CONTEXT)];
         // Disabled rules and allowed phrases tune what is blocked, not what may be logged.
         let rules = Self::built_in();
-        let hits = Scan::new(rules, Place::Output.bit(), Goal::Everything).only(&[RuleId::SECRET]);
-        let (mut shown, mut done) = (String::new(), span.start);
-        for secret in decide(hits.run(around)) {
-            let secret = from + secret.span.start..from + secret.span.end;
-            if secret.end > done && secret.start < end {
-                shown.extend([&text[done..secret.start.max(done)], MASK]);
-                done = secret.end.min(end);
+        let places = Place::Output.bit() | Place::Personal.bit();
+        let scan =
+            Scan::new(rules, places, Goal::Everything).only(&[RuleId::SECRET, RuleId::PERSONAL]);
+        let mut found = decide(scan.run(around));
+        found
+            .iter_mut()
+            .for_each(|found| found.span = from + found.span.start..from + found.span.end);
+        found.retain(|found| found.span.end > span.start && found.span.start < end);
+        let excerpt = |hides: fn(&Match) -> bool| {
+            let (mut shown, mut done) = (String::new(), span.start);
+            for hidden in found.iter().filter(|found| hides(found)) {
+                if hidden.span.end > done && done < end {
+                    shown.extend([&text[done..hidden.span.start.max(done)], MASK]);
+                    done = hidden.span.end.min(end);
+                }
             }
+            shown
+                .chars()
+                .chain(text[done..end].chars())
+                .take(MAX_EXCERPT_CHARS)
+                .collect::<String>()
+        };
+        let shown = excerpt(|found| found.rule != RuleId::PERSONAL);
+        let mut personal = found
+            .iter()
+            .filter(|found| found.rule == RuleId::PERSONAL)
+            .peekable();
+        if personal.peek().is_none() {
+            return shown;
         }
-        shown.push_str(&text[done..end]);
-        shown.chars().take(MAX_EXCERPT_CHARS).collect()
+        let still_known = rules.sensitive_spans(&shown, &[RuleId::PERSONAL]);
+        let is_known = |found: &Match| {
+            still_known
+                .iter()
+                .any(|span| shown[span.clone()] == text[found.span.clone()])
+        };
+        if personal.all(is_known) {
+            shown
+        } else {
+            excerpt(|_| true)
+        }
     }
 }

@@ -10,6 +10,9 @@ use crate::ids::RuleId;
 use crate::rules::RuleSet;
 use crate::search::skeleton::Skeleton;
 
+/// How many bytes of a key, and of its value, are read together.
+const MAX_PAIRED: usize = 512;
+
 impl RuleSet {
     /// Every signal that fires at a mask of places, however weak.
     pub fn hits(&self, text: &str, places: u8) -> Vec<Hit> {
@@ -60,6 +63,35 @@ impl RuleSet {
         (first_look == FirstLook::MayHoldAnything).then(|| self.secret(pair, places))?
     }
 
+    /// Every match in a value, also of a secret that needs its key to be known as one.
+    pub fn value_matches(&self, key: Option<&str>, value: &str, places: u8) -> Vec<Match> {
+        let mut hits = self.hits(value, places);
+        if let Some(key) = key.filter(|_| !value.is_empty()) {
+            let mut pair = String::new();
+            name_value(key, value, &mut pair);
+            let head = value.floor_char_boundary(MAX_PAIRED);
+            let origin = pair.len() - head - 1;
+            let scan = Scan::new(self, places, Goal::Everything).only(&[RuleId::SECRET]);
+            for mut hit in scan
+                .run(&pair)
+                .into_iter()
+                .filter(|hit| hit.span.end > origin)
+            {
+                let (start, end) = (hit.span.start.max(origin) - origin, hit.span.end - origin);
+                // A secret that reaches the end of what was paired may go on.
+                let rest = &value[end.min(head)..];
+                let more = if end < head {
+                    0
+                } else {
+                    rest.find(char::is_whitespace).unwrap_or(rest.len())
+                };
+                hit.span = start.min(head)..end.min(head) + more;
+                hits.extend(Some(hit).filter(|hit| !hit.span.is_empty()));
+            }
+        }
+        decide(hits)
+    }
+
     /// The first credential in a value, which may need its key to be known as one.
     pub fn entry_secret(&self, key: &str, value: &str, pair: &mut String) -> Option<Match> {
         name_value(key, value, pair);
@@ -85,9 +117,8 @@ impl RuleSet {
 /// Writes an entry as JSON would, and says whether all of it fitted. A name and its secret stand
 /// close together, so the ends that meet are enough.
 fn name_value(key: &str, value: &str, out: &mut String) -> bool {
-    const MOST: usize = 512;
-    let name = &key[key.ceil_char_boundary(key.len().saturating_sub(MOST))..];
-    let head = &value[..value.floor_char_boundary(MOST)];
+    let name = &key[key.ceil_char_boundary(key.len().saturating_sub(MAX_PAIRED))..];
+    let head = &value[..value.floor_char_boundary(MAX_PAIRED)];
     out.clear();
     out.extend(["\"", name, "\": \"", head, "\""]);
     name.len() == key.len() && head.len() == value.len()
