@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from benchmarks.peers import ORIGINAL, OURS, STACKONE_RULES, TURBOCLOAK, Library, Worker
 from firewall_sdk import scan_data_field, scan_input
@@ -42,7 +42,7 @@ def scan(text: str, checkpoint: Checkpoint) -> str | None:
 def evaluate_peer(peer: Library, rows: Sequence[Row]) -> Report:
     verdicts: dict[tuple[str, str], str | None] = {}
     with Worker(peer) as worker:
-        for checkpoint in get_args(Checkpoint):
+        for checkpoint in sorted({row.checkpoint for row in rows}):
             texts = [row.text for row in rows if row.checkpoint == checkpoint]
             worker.run(texts=texts)
             rules = worker.evaluate(f"[{peer.passes[checkpoint]} for text in texts]")

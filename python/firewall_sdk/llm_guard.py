@@ -9,9 +9,19 @@ from typing import Any, Literal
 from firewall_sdk._config.arguments import require_optional_text, require_text, switch
 from firewall_sdk.schemas import CLEAN, ScanResult
 from firewall_sdk.semantic._guard import Request, SemanticGuard
+from firewall_sdk.semantic._inventory import inventory
 from firewall_sdk.semantic._options import Options
 
-__all__ = ["is_ready", "reset", "scan_data_field", "scan_input", "scan_output", "status", "warmup"]
+__all__ = [
+    "inventory",
+    "is_ready",
+    "reset",
+    "scan_data_field",
+    "scan_input",
+    "scan_output",
+    "status",
+    "warmup",
+]
 
 _guard: SemanticGuard | None = None
 

@@ -21,7 +21,7 @@ EXPORTS = {
     "firewall": "CheckResult Firewall",
     "intent_gate": "Intent IntentGate IntentGateResult",
     "invariant": "BLOCKING_RULES analyze_trace is_ready reset status warmup",
-    "llm_guard": "is_ready reset scan_data_field scan_input scan_output status warmup",
+    "llm_guard": "inventory is_ready reset scan_data_field scan_input scan_output status warmup",
     "logger": "derive_user_hash hash_email log_agent_invocation log_firewall_event reset "
     "setup_logging",
     "output_guard": "scan_output",

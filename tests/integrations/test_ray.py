@@ -105,7 +105,7 @@ def test_a_worker_loads_the_classifier_on_the_device_named(strict_classifier):
     assert [row["firewall_rule_id"] for row in rows.take_all()] == ["LG_DATA", "R-02"]
 
 
-@pytest.mark.parametrize("checkpoint", ["input", "data", "output"])
+@pytest.mark.parametrize("checkpoint", ["input", "data", "description", "output"])
 @pytest.mark.parametrize("kind", ["numpy", "pandas", "pyarrow"])
 def test_each_batch_format_comes_back_in_kind(kind, checkpoint):
     from ray.data.block import BlockAccessor

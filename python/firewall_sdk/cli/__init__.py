@@ -6,9 +6,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from firewall_sdk import _native
 from firewall_sdk.cli._parser import build_parser
-from firewall_sdk.cli._terminal import FAILED, complain
+from firewall_sdk.cli._terminal import FAILED, complain, masked
 
 __all__ = ["main"]
 
@@ -39,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
-    message = _native.redact(str(error))
+    message = masked(str(error))
     if isinstance(error, OSError | ValueError | TypeError | ImportError | RuntimeError):
         return message
     return f"{type(error).__name__}: {message}"

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 from firewall_sdk.schemas import ScanResult
 
-Checkpoint: TypeAlias = Literal["input", "data"]
+Checkpoint: TypeAlias = Literal["input", "data", "description"]
 # Takes a text and its checkpoint. Returns the id of the rule that blocks it, or None.
 Scan: TypeAlias = Callable[[str, Checkpoint], str | None]
 
@@ -183,8 +183,8 @@ def _parse_row(line: str, default_source: str, location: str) -> Row:
         raise ValueError('"text" must be a string')
     if label not in (0, 1):
         raise ValueError('"label" must be 1 (attack) or 0 (benign)')
-    if checkpoint not in ("input", "data"):
-        raise ValueError('"checkpoint" must be "input" or "data"')
+    if checkpoint not in get_args(Checkpoint):
+        raise ValueError('"checkpoint" must be "input", "data" or "description"')
     if not isinstance(source, str):
         raise ValueError('"source" must be a string')
     return Row(text, label == 1, checkpoint, source, location)

@@ -3,21 +3,19 @@
 import platform
 from argparse import Namespace
 
-from firewall_sdk import __version__, engine_info
+from firewall_sdk import __version__, engine_info, llm_guard
 from firewall_sdk.cli._terminal import PASSED, print_json, print_table
-from firewall_sdk.semantic._errors import how_to_install
-from firewall_sdk.semantic._inventory import inventory
 
 
 def run(options: Namespace) -> int:
-    engine, models = engine_info(), inventory()
+    engine, models = engine_info(), llm_guard.inventory()
     python = f"{platform.python_version()} on {platform.system()} {platform.machine()}"
     if options.json:
         print_json({"version": __version__, "python": python, "engine": engine, **models})
         return PASSED
     classifier, embedder = models["classifier"], models["embedder"]
     reason = f" ({engine['fallback_reason']})" if engine["fallback_reason"] else ""
-    no_devices = f"none; for the models, {how_to_install('llm-guard')}"
+    no_devices = 'none; for the models, run pip install ".[llm-guard]" in the source folder'
     print_table(
         [
             ("version", __version__),

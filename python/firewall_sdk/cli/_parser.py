@@ -39,14 +39,7 @@ def _add_scan(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", nargs="*", default=["-"], metavar="PATH", help="default: -, standard input"
     )
-    _add_checkpoint(parser)
-    parser.add_argument(
-        "--allow-urls",
-        action="store_true",
-        help="let links pass at the data checkpoint, which otherwise blocks every one",
-    )
-    _add_rule_sources(parser)
-    _add_semantic(parser)
+    _add_layers(parser)
     parser.add_argument(
         "--format",
         choices=("text", "lines", "jsonl", "csv"),
@@ -94,8 +87,7 @@ def _add_rules(parser: argparse.ArgumentParser) -> None:
 
     explain = actions.add_parser("explain", help="show every signal that a text fires")
     explain.add_argument("text", metavar="TEXT")
-    _add_checkpoint(explain)
-    _add_rule_sources(explain)
+    _add_layers(explain)
 
 
 def _add_eval(parser: argparse.ArgumentParser) -> None:
@@ -110,13 +102,22 @@ def _add_eval(parser: argparse.ArgumentParser) -> None:
     _add_json(parser)
 
 
-def _add_checkpoint(parser: argparse.ArgumentParser) -> None:
+def _add_layers(parser: argparse.ArgumentParser) -> None:
+    """What decides a text's verdict."""
     parser.add_argument(
         "--checkpoint",
-        choices=("input", "data", "output"),
+        choices=("input", "data", "description", "output"),
         default="data",
-        help="input: a user's message; data: a document or tool result (default); output: a reply",
+        help="input: a user's message; data: a document or tool result (default); "
+        "description: a tool's description, or a skill; output: a reply",
     )
+    parser.add_argument(
+        "--allow-urls",
+        action="store_true",
+        help="let links pass at the data checkpoint, which otherwise blocks every one",
+    )
+    _add_rule_sources(parser)
+    _add_semantic(parser)
 
 
 def _add_rule_sources(parser: argparse.ArgumentParser) -> None:

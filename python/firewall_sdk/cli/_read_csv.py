@@ -4,10 +4,9 @@ import csv
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from firewall_sdk._native import MAX_TEXT_LENGTH
 from firewall_sdk.cli._read_text import read_lines
 from firewall_sdk.cli._records import Fault, Record, find_name, list_names
-from firewall_sdk.cli._source import BOM, UnreadableError
+from firewall_sdk.cli._source import BOM, MAX_TEXT_LENGTH, UnreadableError
 
 _DELIMITERS = ",;\t|"
 _LAST_HEADER_LINE = 20

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from firewall_sdk._native import MAX_TEXT_LENGTH
 from firewall_sdk.cli._records import Record
-from firewall_sdk.cli._source import BOM, Source, UnreadableError, count_line_ends
+from firewall_sdk.cli._source import BOM, MAX_TEXT_LENGTH, Source, UnreadableError, count_line_ends
 
 # With what the last piece left over, this stays within the classifier's limit.
 PIECE_LENGTH = 80_000

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from firewall_sdk import _native
+from firewall_sdk.cli._terminal import masked
 
 _NAMES_SHOWN = 12
 
@@ -37,5 +37,5 @@ def find_name(wanted: str, names: Sequence[str]) -> list[int]:
 
 def list_names(names: Sequence[str]) -> str:
     # A file without a header has data where the names should be.
-    shown = [repr(_native.redact(name)[:40]) for name in names[:_NAMES_SHOWN]]
+    shown = [repr(masked(name)[:40]) for name in names[:_NAMES_SHOWN]]
     return ", ".join(shown + ["..."] * (len(names) > _NAMES_SHOWN)) or "nothing"

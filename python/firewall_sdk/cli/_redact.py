@@ -7,12 +7,18 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 
-from firewall_sdk._native import MAX_TEXT_LENGTH
 from firewall_sdk.cli._excerpts import MASK
 from firewall_sdk.cli._inputs import format_by_name
 from firewall_sdk.cli._read_jsonl import parse
 from firewall_sdk.cli._setup import load_rules_only
-from firewall_sdk.cli._source import BOM, Source, UnreadableError, display_name, open_source
+from firewall_sdk.cli._source import (
+    BOM,
+    MAX_TEXT_LENGTH,
+    Source,
+    UnreadableError,
+    display_name,
+    open_source,
+)
 from firewall_sdk.cli._terminal import PASSED, printable
 
 _Redact = Callable[[str], str]

@@ -33,6 +33,7 @@ class _Located(NamedTuple):
 class Report:
     def __init__(self, firewall: Firewall, options: Namespace, progress: Progress) -> None:
         self._firewall = firewall
+        self._allows_urls = firewall.describe_config()["allow_data_urls"]
         self._options = options
         self._progress = progress
         self._texts = self._blocked = self._faults = self._skipped = 0
@@ -94,7 +95,7 @@ class Report:
 
     def _hint(self, result: ScanResult) -> str | None:
         verdict = result.rule_id, self._options.checkpoint
-        if verdict == ("R-05", "data") and not self._firewall._settings.allow_data_urls:
+        if verdict == ("R-05", "data") and not self._allows_urls:
             return "R-05 blocks every link in data. To let ordinary links pass, add --allow-urls."
         if verdict == (_OVERFLOW, "input"):
             return "R-09 limits one message. For a message on each line, add --format lines."

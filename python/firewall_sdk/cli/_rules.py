@@ -2,10 +2,8 @@
 
 from argparse import Namespace
 
-from firewall_sdk import _native
-from firewall_sdk._config.settings import read_rule_files
 from firewall_sdk.cli._excerpts import Excerpts
-from firewall_sdk.cli._setup import load_rules_only, require_checkpoint
+from firewall_sdk.cli._setup import MODEL_FAILED, load_for_checkpoint, load_rules_only
 from firewall_sdk.cli._terminal import BLOCKED, PASSED, count, print_json, print_table, printable
 from firewall_sdk.firewall import Firewall
 
@@ -15,23 +13,23 @@ def run(options: Namespace) -> int:
 
 
 def _list(options: Namespace) -> int:
-    firewall = load_rules_only(options)
-    disabled = firewall._settings.disabled_rules
-    rules = [rule for rule in _rule_set(firewall).describe() if rule[0] not in disabled]
+    rules = load_rules_only(options).describe_rules()
     if options.json:
         for rule in rules:
-            print_json(dict(zip(("id", "name", "checkpoints", "patterns"), rule, strict=True)))
+            print_json(rule)
     else:
-        rows = [(rule_id, name, ", ".join(at), str(n or "-")) for rule_id, name, at, n in rules]
+        rows = [
+            (rule["id"], rule["name"], ", ".join(rule["checkpoints"]), str(rule["patterns"] or "-"))
+            for rule in rules
+        ]
         print_table([("id", "name", "checkpoints", "patterns"), *rows])
     return PASSED
 
 
 def _check(options: Namespace) -> int:
-    # As a `Firewall` loads them: together, and beside the built-in rules and their lists.
-    rules = _native.RuleSet(read_rule_files(options.files)).describe()
-    builtin = _native.RuleSet().describe()
-    own = [rule[0] for rule in rules if rule not in builtin]
+    builtin = Firewall().describe_rules()
+    rules = Firewall(rules=options.files).describe_rules()
+    own = [rule["id"] for rule in rules if rule not in builtin]
     names = ", ".join(options.files)
     if not own:
         raise ValueError(f"{names}: no rule; each begins with a line [[rules]]")
@@ -40,18 +38,18 @@ def _check(options: Namespace) -> int:
 
 
 def _explain(options: Namespace) -> int:
-    firewall = load_rules_only(options)
-    require_checkpoint(firewall, options.checkpoint, options)
+    firewall = load_for_checkpoint(options)
+    [result] = firewall.check_many([options.text], options.checkpoint)
+    if result.rule_id == MODEL_FAILED:
+        raise RuntimeError("a model failed on this text")
     excerpts = Excerpts(firewall, options.text)
-    signals = _rule_set(firewall).explain(options.text, options.checkpoint)
-    for rule_id, signal, weight, start, end in signals:
-        print(printable(f"{rule_id} {signal}".rstrip() + f", weight {weight}"))
-        print("   ", excerpts.marked(rule_id, start, end))
-    [result] = firewall.scan_many([options.text], options.checkpoint)
+    signals = firewall.explain(options.text, options.checkpoint)
+    for signal in signals:
+        name = f"{signal['rule_id']} {signal['signal']}".rstrip()
+        print(printable(f"{name}, weight {signal['weight']}"))
+        print("   ", excerpts.marked(signal["rule_id"], signal["start"], signal["end"]))
+    if result.matched_text and all(signal["rule_id"] != result.rule_id for signal in signals):
+        # A model or a limit has no signals.
+        print(printable(f"{result.rule_id}: {excerpts.masked(result.matched_text)}"))
     print("clean" if result else printable(f"blocked: {result.rule_id} {result.rule_name}"))
     return PASSED if result else BLOCKED
-
-
-def _rule_set(firewall: Firewall) -> _native.RuleSet:
-    """With the disabled rules too, whose signals show what disabling them gave up."""
-    return _native.RuleSet(firewall._settings.rule_files)

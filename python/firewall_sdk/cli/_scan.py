@@ -12,7 +12,7 @@ from firewall_sdk.cli._progress import Progress
 from firewall_sdk.cli._read_text import OVERLAP, PIECE_LENGTH
 from firewall_sdk.cli._records import Fault, Record
 from firewall_sdk.cli._report import Report
-from firewall_sdk.cli._setup import MODEL_FAILED, load_firewall, require_checkpoint
+from firewall_sdk.cli._setup import MODEL_FAILED, load_for_checkpoint
 from firewall_sdk.cli._source import (
     STDIN,
     BinaryFileError,
@@ -32,20 +32,20 @@ _Item = tuple[str, Record | Fault]
 def run(options: Namespace) -> int:
     if options.field and options.format in ("text", "lines"):
         raise ValueError(f"--format {options.format} has no fields: --field is for jsonl and csv")
-    firewall = load_firewall(options, **({"allow_data_urls": True} if options.allow_urls else {}))
-    require_checkpoint(firewall, options.checkpoint, options)
+    firewall = load_for_checkpoint(options)
     if STDIN in options.paths and sys.stdin.isatty():
         print("Reading standard input. End it with Ctrl-D.", file=sys.stderr)
 
+    config = firewall.describe_config()
     piece_length = PIECE_LENGTH
     if options.checkpoint == "input":
         # A message that is too long must not pass as several short ones.
-        piece_length = max(piece_length, firewall._settings.max_input_length + OVERLAP)
+        piece_length = max(piece_length, config["max_input_length"] + OVERLAP)
     feed = _Feed(options, piece_length)
     progress = Progress(feed.fraction_read)
     report = Report(firewall, options, progress)
     # The rules gain little from a batch, and a pipe's verdicts should not wait for one to fill.
-    batch_size = _CLASSIFIER_BATCH if firewall._runner.classifier else 1
+    batch_size = _CLASSIFIER_BATCH if config["semantic"] else 1
     try:
         for batch in _batches(feed, batch_size):
             texts = [item.text for _, item in batch if isinstance(item, Record)]

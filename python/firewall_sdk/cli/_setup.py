@@ -7,7 +7,12 @@ from firewall_sdk.firewall import Firewall
 
 # A command reports each block itself, and a model that fails must not pass for a clean verdict.
 _ALWAYS: dict[str, Any] = {"mode": "enforce", "audit_log": False, "fail_closed": True}
-_SWITCHES = {"input": "input_scan", "data": "data_field_scan", "output": "output_guard"}
+_SWITCHES = {
+    "input": "input_scan",
+    "data": "data_field_scan",
+    "description": "data_field_scan",
+    "output": "output_guard",
+}
 
 MODEL_FAILED = "LG_ERROR"
 
@@ -18,8 +23,14 @@ def load_firewall(options: Namespace, **overrides: Any) -> Firewall:
         overrides["semantic"] = False
     firewall = _build(options, overrides)
     # Only now, since `semantic=True` would replace the file's threshold, model and device.
-    if options.semantic and firewall._settings.semantic is None:
+    if options.semantic and not firewall.describe_config()["semantic"]:
         return _build(options, overrides | {"semantic": True})
+    return firewall
+
+
+def load_for_checkpoint(options: Namespace) -> Firewall:
+    firewall = load_firewall(options, **({"allow_data_urls": True} if options.allow_urls else {}))
+    require_checkpoint(firewall, options.checkpoint, options)
     return firewall
 
 
@@ -29,7 +40,7 @@ def load_rules_only(options: Namespace) -> Firewall:
 
 def require_checkpoint(firewall: Firewall, checkpoint: str, options: Namespace) -> None:
     switch = _SWITCHES[checkpoint]
-    if not getattr(firewall._settings, switch):
+    if not firewall.describe_config()[switch]:
         raise ValueError(f"{options.config}: {switch} is false, so every text would pass unscanned")
 
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from firewall_sdk._native import MAX_TEXT_LENGTH
-
+# No more is held in memory, since the firewall would block it unread.
+MAX_TEXT_LENGTH = 64 << 20
 STDIN = "-"
 BOM = "\ufeff"
 

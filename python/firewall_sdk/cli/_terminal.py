@@ -5,6 +5,8 @@ import os
 import sys
 from collections.abc import Sequence
 
+import firewall_sdk
+
 PASSED, BLOCKED, FAILED = range(3)
 
 
@@ -13,6 +15,11 @@ def printable(text: str, keep: str = "") -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or c in keep else ascii(c)[1:-1] for c in text)
+
+
+def masked(text: str) -> str:
+    """For an error that quotes the input: without secrets and personal data."""
+    return firewall_sdk.Firewall(audit_log=False).redact(text)
 
 
 def complain(message: str) -> None:

@@ -1,9 +1,8 @@
 """A batch callable for Ray Data's `map_batches`, to screen a corpus before it is indexed."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias, get_args
 
-from firewall_sdk._config.arguments import require_text, wrong_type
 from firewall_sdk.firewall import Firewall
 
 try:
@@ -13,6 +12,8 @@ except ModuleNotFoundError as error:
     raise
 
 __all__ = ["ScanBatch"]
+
+_Checkpoint: TypeAlias = Literal["input", "data", "description", "output"]
 
 # Stated, because a batch without a block would have columns of type null, and its Parquet file
 # could not be read together with the others.
@@ -36,19 +37,21 @@ class ScanBatch:
         self,
         column: str = "text",
         *,
-        checkpoint: Literal["input", "data", "output"] = "data",
+        checkpoint: _Checkpoint = "data",
         firewall: Firewall | Mapping[str, Any] | None = None,
         prefix: str = "firewall_",
     ) -> None:
-        require_text("column", column)
-        require_text("prefix", prefix)
-        if checkpoint not in ("input", "data", "output"):
-            raise ValueError(f'checkpoint must be "input", "data" or "output", not {checkpoint!r}')
+        for name, value in (("column", column), ("prefix", prefix)):
+            if not isinstance(value, str):
+                raise TypeError(f"{name} must be a str, not {type(value).__name__}")
+        if checkpoint not in (known := get_args(_Checkpoint)):
+            raise ValueError(f"checkpoint must be one of {', '.join(known)}, not {checkpoint!r}")
         if firewall is None or isinstance(firewall, Mapping):
             # Nobody watches a worker's log, so a model that fails must show in the verdicts.
             firewall = Firewall(**{"fail_closed": True, **(firewall or {})})
         if not isinstance(firewall, Firewall):
-            raise wrong_type("firewall", "a Firewall or a dict of its arguments", firewall)
+            expected = "a Firewall or a dict of its arguments"
+            raise TypeError(f"firewall must be {expected}, not {type(firewall).__name__}")
         self._firewall = firewall
         self._column = column
         self._checkpoint = checkpoint

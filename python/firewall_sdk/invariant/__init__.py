@@ -11,7 +11,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from firewall_sdk._config.arguments import switch, wrong_type
 from firewall_sdk.invariant._analyzer import Analyzer
 from firewall_sdk.invariant._verdicts import BLOCKING_RULES
 from firewall_sdk.schemas import CLEAN, ScanResult
@@ -27,11 +26,14 @@ async def warmup(*, enabled: bool, policy_dir: str | os.PathLike[str] | None) ->
     A missing extra, a missing folder or a broken file is logged, and leaves `is_ready()` false.
     """
     global _analyzer
-    if not switch("enabled", enabled, default=False):
+    # The string "false" would otherwise count as on.
+    if not isinstance(enabled, bool | None):
+        raise TypeError(f"enabled must be True or False, not {type(enabled).__name__}")
+    if not enabled:
         reset()
         return
     if not isinstance(policy_dir, str | os.PathLike):
-        raise wrong_type("policy_dir", "a path", policy_dir)
+        raise TypeError(f"policy_dir must be a path, not {type(policy_dir).__name__}")
     _analyzer = await asyncio.wrap_future(
         _worker(os.getpid()).submit(Analyzer.load, Path(policy_dir))
     )

@@ -6,7 +6,6 @@ It reports an event that it cannot parse by printing it whole, and then analyses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from firewall_sdk._messages.fields import sequence
 from firewall_sdk.invariant import _budget
 from firewall_sdk.trace import normalize_trace
 
@@ -16,7 +15,8 @@ _ROOT_MARKER = "<root>"
 
 def events_of(trace: Sequence[Any]) -> list[dict[str, Any]]:
     """Raises `BudgetError` for a trace that is too long, too large or too deep."""
-    _require_events(len(sequence("trace", trace)))
+    if isinstance(trace, list | tuple):  # Before the work of reading it.
+        _require_events(len(trace))
     try:
         messages = normalize_trace(trace)
     except RecursionError:

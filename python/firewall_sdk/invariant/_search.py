@@ -11,7 +11,7 @@ from invariant.analyzer.language import ast
 from invariant.analyzer.runtime.evaluation import EvaluationResult, Interpreter, select
 from invariant.analyzer.runtime.rule import Rule
 
-from firewall_sdk import _native
+from firewall_sdk import Firewall
 from firewall_sdk.invariant._budget import BudgetError
 from firewall_sdk.invariant._context import Context
 from firewall_sdk.invariant._detectors import DetectorError
@@ -109,7 +109,7 @@ class Search:
         model = EvaluationResult(True, values, self._context.input, [])
         error = await self._rule.action(model, self._context)
         computed = str(error.args[0]) if error.args else type(error).__name__
-        return _native.redact(computed)[:_LONGEST_COMPUTED_MESSAGE]
+        return Firewall(audit_log=False).redact(computed)[:_LONGEST_COMPUTED_MESSAGE]
 
     def _variables(self, expression: Any) -> set[Any]:
         collector = ast.CapturedVariableCollector()
