@@ -1,5 +1,8 @@
 //! Runs patterns in their windows, and drops the matches that context or a validator excuses.
 
+#[cfg(test)]
+mod tests;
+
 use std::ops::ControlFlow;
 
 use firewall_rulebook::alphabet::is_separator;

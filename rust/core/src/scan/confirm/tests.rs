@@ -1,0 +1,159 @@
+//! Both engines share the skeleton, the anchors and the windows, so comparing them cannot see those
+//! lose a match. Here they are held to each pattern, run plainly over the whole folded text.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+use firewall_rulebook::RuleFile;
+use firewall_rulebook::catalog::{Catalog, Trigger};
+use firewall_rulebook::fold::fold;
+use firewall_rulebook::syntax::Spacing;
+use regex_automata::meta::Regex;
+use regex_syntax::hir::{Class, Hir, HirKind};
+
+use super::{Confirmation, Shortcut, trimmed};
+use crate::scan::{Goal, Scan, Workspace};
+use crate::search::skeleton::holds_long_token;
+use crate::{RuleSet, Span};
+
+const SURROUNDINGS: [&str; 5] = [
+    "lorem ipsum, ",
+    "a b ",
+    "  - ",
+    "долор 你好 ",
+    "tangerine\n",
+];
+
+/// Writes a random text that the expression matches, unless it looks around.
+fn write_match(hir: &Hir, random: &mut Rng, out: &mut Vec<u8>) {
+    match hir.kind() {
+        HirKind::Empty | HirKind::Look(_) => {}
+        HirKind::Literal(literal) => out.extend(&literal.0),
+        HirKind::Class(class) => out.extend(
+            member(class, random)
+                .map(String::from)
+                .unwrap_or_default()
+                .bytes(),
+        ),
+        HirKind::Repetition(repetition) => {
+            let least = repetition.min;
+            let most = repetition.max.unwrap_or(least + 5);
+            let between = random.u32(least..=most);
+            for _ in 0..[least, most, between][random.usize(..3)] {
+                write_match(&repetition.sub, random, out);
+            }
+        }
+        HirKind::Capture(capture) => write_match(&capture.sub, random, out),
+        HirKind::Concat(parts) => parts.iter().for_each(|part| write_match(part, random, out)),
+        HirKind::Alternation(ways) => write_match(random.choice(ways).unwrap(), random, out),
+    }
+}
+
+/// Often a blank. A class of bytes holds first bytes of characters, or later ones, which give none.
+fn member(class: &Class, random: &mut Rng) -> Option<char> {
+    let ranges: Vec<_> = match class {
+        Class::Unicode(class) => class.iter().map(|r| r.start()..=r.end()).collect(),
+        Class::Bytes(class) => class
+            .iter()
+            .map(|r| r.start().into()..=r.end().into())
+            .collect(),
+    };
+    if random.bool() && ranges.iter().any(|range| range.contains(&' ')) {
+        return Some(' ');
+    }
+    let range = random.choice(ranges)?;
+    let c = random.char(range);
+    if matches!(class, Class::Unicode(_)) {
+        return Some(c);
+    }
+    let bytes = [c as u8, random.u8(0x80..0xc0), random.u8(0x80..0xc0), 0x80];
+    bytes.utf8_chunks().next()?.valid().chars().next()
+}
+
+fn surrounded(text: &str, random: &mut Rng) -> String {
+    if random.u8(..8) == 0 {
+        return text.into();
+    }
+    let [before, after] = [(); 2].map(|()| {
+        let piece = random.choice(SURROUNDINGS).unwrap();
+        piece.repeat(random.usize(..40))
+    });
+    format!("{before}.\n{text}\n{after}")
+}
+
+/// The spans in which a scan would run a pattern.
+fn spans_searched(index: u32, folded: &str, workspace: &mut Workspace) -> Vec<Span> {
+    let rules = RuleSet::built_in();
+    Scan::new(rules, u8::MAX, Goal::Everything).search(folded, Spacing::Words, workspace);
+    let windows = &mut workspace.sightings.windows;
+    windows.retain(|window| window.pattern == index);
+    windows.sort_unstable();
+    let mut spans = Vec::new();
+    Confirmation::new(folded, Spacing::Words, false, Shortcut::None).locate(
+        &workspace.skeleton,
+        windows,
+        rules.compiled.triggers.profile(index).words,
+        &rules.compiled.catalog.patterns[index as usize].signs,
+        &mut spans,
+    );
+    spans
+}
+
+#[test]
+fn a_scan_looks_wherever_a_pattern_matches() {
+    let files = RuleFile::read_folder(concat!(env!("CARGO_MANIFEST_DIR"), "/rules").as_ref());
+    let mut catalog = Catalog::default();
+    let examples = catalog.add(&files.unwrap()).unwrap();
+    let (mut random, mut workspace) = (Rng::with_seed(6), Workspace::default());
+    let (mut lost, mut never_matched) = (BTreeMap::new(), Vec::new());
+    let config = Regex::config()
+        .auto_prefilter(false)
+        .dfa(false)
+        .onepass(false);
+    for (index, pattern) in (0..).zip(&catalog.patterns) {
+        let hir = pattern.source.hir(Spacing::Words).unwrap();
+        let plain = Regex::builder()
+            .configure(config.clone())
+            .build_from_hir(&hir)
+            .unwrap();
+        let own = examples.iter().filter(|own| own.signal == pattern.signal);
+        let mut texts: Vec<String> = own.flat_map(|own| own.must_match.clone()).collect();
+        texts.extend((0..60).map(|_| {
+            let mut bytes = Vec::new();
+            write_match(&hir, &mut random, &mut bytes);
+            String::from_utf8_lossy(&bytes).into_owned()
+        }));
+        let label = &catalog.signals[pattern.signal as usize].label;
+        let mut matched = false;
+        for text in texts {
+            let text = surrounded(&text, &mut random);
+            let folded = fold(&text);
+            let spans = spans_searched(index, &folded, &mut workspace);
+            for found in plain.find_iter(&*folded).map(|found| found.range()) {
+                let needs_token = matches!(pattern.trigger, Trigger::LongToken);
+                if needs_token && !holds_long_token(&folded[found.clone()]) {
+                    continue;
+                }
+                matched = true;
+                // The punctuation around a phrase may be taken from nearer by.
+                let words = trimmed(&folded, found);
+                let finds_it = |span: &Span| {
+                    let input = regex_automata::Input::new(&*folded).span(span.clone());
+                    let mut within = plain.find_iter(input);
+                    within.any(|near| near.start() <= words.start && near.end() >= words.end)
+                };
+                if !spans.iter().any(finds_it) {
+                    lost.insert((label, index), folded[words].to_owned());
+                }
+            }
+        }
+        if !matched {
+            never_matched.push((label, index));
+        }
+    }
+    assert!(lost.is_empty(), "these matches are lost: {lost:#?}");
+    assert!(
+        never_matched.len() * 100 < catalog.patterns.len(),
+        "no text tested these patterns: {never_matched:?}"
+    );
+}
