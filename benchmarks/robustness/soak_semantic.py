@@ -19,6 +19,8 @@ from firewall_sdk import ScanResult, llm_guard
 CONCURRENT_REQUESTS = 200
 CANCELLED_SHARE = 0.2
 MOST_GROWTH_MB = 10
+# Python keeps objects of up to 512 bytes in arenas of its own, which glibc does not count.
+MOST_NEW_OBJECTS = MOST_GROWTH_MB * 1_000_000 // 512
 # Caches take some thirty rounds to fill, so a shorter soak cannot tell a leak.
 FULL_ROUNDS = 120
 
@@ -33,6 +35,7 @@ class Report:
     wrong: int = 0
     failures: int = 0
     megabytes: list[float] = field(default_factory=list)
+    objects: list[float] = field(default_factory=list)
 
 
 def requests() -> list[Request]:
@@ -70,7 +73,9 @@ async def soak(rounds: int, workers: int = 4) -> Report:
             report.wrong += task.result() != expected[request]
             report.failures += task.result().rule_id == "LG_ERROR"
         if llm_guard.is_ready() and rounds >= FULL_ROUNDS:
+            gc.collect()
             report.megabytes.append(_allocated_megabytes())
+            report.objects.append(sys.getallocatedblocks())
     return report
 
 
@@ -86,11 +91,19 @@ class _Mallinfo2(ctypes.Structure):
 
 def _allocated_megabytes() -> float:
     """What glibc has handed out. Resident memory wanders by enough to hide a leak, or fake one."""
-    gc.collect()
     mallinfo2 = ctypes.CDLL(None).mallinfo2
     mallinfo2.restype = _Mallinfo2
     heap = mallinfo2()
     return float(heap.uordblks + heap.hblkhd) / 1e6
+
+
+def _grew(samples: list[float], most: int, unit: str) -> bool:
+    # The first quarter is the allocator settling.
+    quarter = len(samples) // 4
+    early, late = median(samples[quarter : 2 * quarter]), median(samples[-quarter:])
+    grew = late - early > most
+    print(f"{unit}: {early:,.0f} in the second quarter, {late:,.0f} in the last{', a leak' * grew}")
+    return grew
 
 
 def main() -> int:
@@ -106,14 +119,11 @@ def main() -> int:
     if rounds < FULL_ROUNDS:
         print(f"memory is not judged in fewer than {FULL_ROUNDS} rounds")
         return int(faulty)
-    # The first quarter is the allocator settling.
-    quarter = len(report.megabytes) // 4
-    early, late = (
-        median(report.megabytes[quarter : 2 * quarter]),
-        median(report.megabytes[-quarter:]),
-    )
-    print(f"allocated: {early:.0f} MB in the second quarter, {late:.0f} MB in the last")
-    return int(faulty or late - early > MOST_GROWTH_MB)
+    leaks = [
+        _grew(report.megabytes, MOST_GROWTH_MB, "MB allocated"),
+        _grew(report.objects, MOST_NEW_OBJECTS, "small Python objects"),
+    ]
+    return int(faulty or any(leaks))
 
 
 if __name__ == "__main__":
