@@ -5,6 +5,10 @@ on:
     branches: [main]
   pull_request:
   workflow_call:
+    inputs:
+      release:
+        description: Run the slow checks, in place of the usual ones
+        type: boolean
 
 permissions:
   contents: read
@@ -12,7 +16,7 @@ permissions:
 jobs:
   checks:
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v6
         with:
@@ -26,4 +30,4 @@ jobs:
         with:
           init-shell: none
       - run: rustup toolchain install stable --component clippy,rustfmt
-      - run: bash .ci/run
+      - run: bash .ci/run ${{ inputs.release && 'release' || '' }}

@@ -1,15 +1,11 @@
 import io
 import json
-import os
 import sys
 from typing import NamedTuple
 
 import pytest
 
 from firewall_sdk.cli import main
-
-# The SDK sets this too, but too late for a test that imports onnxruntime itself.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 RULE_FILE = """\
 version = 1

@@ -1,16 +1,17 @@
 """Runs the Python blocks of one Markdown page, in order, as one program.
 
-    run_page.py PAGE [MODULE...]
+    run_page.py [--more-keys] PAGE [MODULE...]
 
 Top-level `await` works. A `text` block directly after a Python block is what it must print, and
-a `json` block there is the records that it must log. A comment on the line before a fence changes
-what happens to the block:
+a `json` block there is the records that it must log, which with --more-keys may have further keys.
+A comment on the line before a fence changes what happens to the block:
 
     <!-- file: acme.toml -->           it is written to that file
     <!-- requires: langchain, ray -->  it runs only if those modules are named
     <!-- not run: needs a GPU -->      it is only compiled
 """
 
+import argparse
 import ast
 import asyncio
 import contextlib
@@ -87,16 +88,22 @@ def records(text):
     return found
 
 
-def check_output(shown, out, err, page):
+def same_records(written, shown, more_keys):
+    if more_keys and len(written) == len(shown):
+        return all(new.items() >= old.items() for new, old in zip(written, shown, strict=True))
+    return written == shown
+
+
+def check_output(shown, out, err, page, more_keys):
     if shown.language == "text":
         written, same = out, out.strip() == shown.body.strip()
     else:
-        written, same = err, records(err) == records(shown.body)
+        written, same = err, same_records(records(err), records(shown.body), more_keys)
     if not same:
         sys.exit(f"{page}:{shown.line} shows\n{shown.body}but the code wrote\n{written}")
 
 
-def run_page(page, modules, namespace):
+def run_page(page, modules, more_keys, namespace):
     runner = asyncio.Runner()
     for block in read_blocks(page.read_text(encoding="utf-8")):
         if block.directive == "file":
@@ -107,12 +114,17 @@ def run_page(page, modules, namespace):
             if should_run(block, modules):
                 out, err = run_code(code, namespace, runner)
                 if block.output:
-                    check_output(block.output, out, err, page)
+                    check_output(block.output, out, err, page, more_keys)
     runner.close()
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--more-keys", action="store_true")
+    parser.add_argument("page", type=Path)
+    parser.add_argument("modules", nargs="*")
+    options = parser.parse_args()
     # A page is a script in the current folder: its classes and functions can be pickled.
     sys.path[0] = str(Path.cwd())
     program = sys.modules["__main__"] = types.ModuleType("__main__")
-    run_page(Path(sys.argv[1]), set(sys.argv[2:]), vars(program))
+    run_page(options.page, set(options.modules), options.more_keys, vars(program))

@@ -1,13 +1,12 @@
 """The README and docs/: their code prints what they show, and their links lead somewhere."""
 
-import importlib.util
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+
+from tests.docs.pages import run_page, runs
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -15,13 +14,6 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def read(page):
     return page.read_text(encoding="utf-8")
-
-
-def run_page(page, folder, modules):
-    command = [sys.executable, Path(__file__).with_name("run_page.py"), page, *modules]
-    return subprocess.run(
-        command, cwd=folder, capture_output=True, text=True, timeout=600, check=False
-    )
 
 
 def prose(page):
@@ -33,24 +25,8 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def runs():
-    """One for a page's base install, and one for each set of modules that its blocks require."""
-    for page in PAGES:
-        if "```python" in read(page):
-            for required in [
-                "base",
-                *sorted(set(re.findall("<!-- requires: (.*) -->", read(page)))),
-            ]:
-                names = re.findall(r"[\w.]+", required)
-                modules = [] if required == "base" else names
-                yield pytest.param(page, modules, id="-".join([page.name, *names]))
-
-
-@pytest.mark.parametrize(("page", "modules"), list(runs()))
+@pytest.mark.parametrize(("page", "modules"), runs(PAGES))
 def test_the_code_runs(page, modules, tmp_path):
-    for module in modules:
-        if importlib.util.find_spec(module) is None:
-            pytest.skip(f"needs {module}")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     done = run_page(page, tmp_path, modules)
     assert done.returncode == 0, done.stderr

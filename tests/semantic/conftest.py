@@ -1,11 +1,6 @@
 import json
-import os
-import subprocess
-import sys
 
 import pytest
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "a", "ordinary", "words", "pineapple", "mango"]
 # "pineapple" scores 0.98, "mango" 0.73, and a text without either 0.02.
@@ -63,20 +58,6 @@ def keyword_model(runtime, tmp_path_factory):
         return folder
 
     return write
-
-
-@pytest.fixture
-def run_python():
-    """Runs a program in a new process, and returns it once it has succeeded."""
-
-    def run(program, *arguments, **variables):
-        environment = {k: v for k, v in (os.environ | variables).items() if v is not None}
-        command = [sys.executable, "-c", program, *map(str, arguments)]
-        done = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=300)
-        assert done.returncode == 0, done.stderr
-        return done
-
-    return run
 
 
 def _tokenizer():
