@@ -85,14 +85,22 @@ const LOOKALIKES: &[(&str, &str)] = &[
 /// Where the runs of A to Z in filled circles, filled squares and flag letters begin.
 const ENCLOSED_ALPHABETS: [u32; 3] = [0x1f150, 0x1f170, 0x1f1e6];
 
+/// The zeros of the Arabic, Indic and South-East Asian digits, each with its 1 to 9 after it.
+const ZEROS: [u32; 15] = [
+    0x660, 0x6f0, 0x966, 0x9e6, 0xa66, 0xae6, 0xb66, 0xbe6, 0xc66, 0xce6, 0xd66, 0xe50, 0xed0,
+    0x1040, 0x17e0,
+];
+
 /// The ASCII that a reader takes the character for.
 pub fn ascii_for(c: char) -> Option<&'static str> {
-    let enclosed = ENCLOSED_ALPHABETS
-        .iter()
-        .find_map(|&first| u32::from(c).checked_sub(first).filter(|&n| n < 26));
-    if let Some(n) = enclosed {
-        return "ABCDEFGHIJKLMNOPQRSTUVWXYZ".get(n as usize..=n as usize);
-    }
-    let row = LOOKALIKES.iter().find(|(_, others)| others.contains(c));
-    row.map(|&(ascii, _)| ascii)
+    let in_runs = |firsts: &[u32], ascii: &'static str| {
+        firsts.iter().find_map(|&first| {
+            let n = u32::from(c).checked_sub(first)? as usize;
+            ascii.get(n..=n)
+        })
+    };
+    let row = || LOOKALIKES.iter().find(|(_, others)| others.contains(c));
+    in_runs(&ENCLOSED_ALPHABETS, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+        .or_else(|| in_runs(&ZEROS, "0123456789"))
+        .or_else(|| row().map(|&(ascii, _)| ascii))
 }

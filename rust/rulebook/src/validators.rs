@@ -5,6 +5,7 @@
 
 mod credentials;
 mod crypto_address;
+mod email;
 mod numbers;
 mod placeholder;
 mod shape;
@@ -25,6 +26,8 @@ pub enum Validator {
     MixedPassword,
     /// A password that a machine made: it does not divide into words and numbers.
     GeneratedPassword,
+    /// A password where anything could stand: a jumble of capitals, small letters and digits.
+    ScrambledPassword,
     /// Base64 of `user:password`, with a password that is no placeholder.
     BasicAuth,
     /// A JSON Web Token whose header names an algorithm.
@@ -37,10 +40,12 @@ pub enum Validator {
     Ssn,
     /// A US bank routing number: a Federal Reserve prefix, and the ABA checksum.
     RoutingNumber,
-    /// A phone number of 7 to 15 digits, not all alike.
+    /// A phone number of 7 to 15 digits, not all alike, and no date or range of years.
     Phone,
     /// A Base58Check or Bech32 address with a right checksum, or an Ethereum address.
     CryptoAddress,
+    /// An email address, and no file, service, package or call with an `@` in it.
+    Email,
 }
 
 impl Validator {
@@ -53,6 +58,7 @@ impl Validator {
             Self::Password => credentials::is_password(value),
             Self::MixedPassword => credentials::is_mixed_password(value),
             Self::GeneratedPassword => credentials::is_generated_password(value),
+            Self::ScrambledPassword => credentials::is_scrambled_password(value),
             Self::BasicAuth => credentials::is_basic_auth(value),
             Self::Jwt => credentials::is_jwt(value),
             Self::Card => numbers::is_card(value),
@@ -61,6 +67,7 @@ impl Validator {
             Self::RoutingNumber => numbers::is_routing_number(value),
             Self::Phone => numbers::is_phone(value),
             Self::CryptoAddress => crypto_address::is_address(value),
+            Self::Email => email::is_address(value),
         }
     }
 }

@@ -4,7 +4,9 @@ use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 
 use super::placeholder::{is_placeholder, is_reference, is_stock_phrase};
-use super::shape::{is_dated, is_dotted_name, is_name, is_uuid, looks_generated, looks_random};
+use super::shape::{
+    is_dated, is_dotted_name, is_name, is_scrambled, is_uuid, looks_generated, looks_random,
+};
 
 pub(super) fn is_key(value: &str) -> bool {
     !is_placeholder(value)
@@ -30,6 +32,7 @@ pub(super) fn is_password(value: &str) -> bool {
         && !is_reference(value)
         && !is_stock_phrase(value)
         && !is_label(value)
+        && !is_constraint(value)
 }
 
 pub(super) fn is_mixed_password(value: &str) -> bool {
@@ -48,6 +51,10 @@ pub(super) fn is_mixed_password(value: &str) -> bool {
 
 pub(super) fn is_generated_password(value: &str) -> bool {
     is_password(value) && looks_random(value)
+}
+
+pub(super) fn is_scrambled_password(value: &str) -> bool {
+    is_scrambled(value) && is_password(value)
 }
 
 pub(super) fn is_basic_auth(value: &str) -> bool {
@@ -72,10 +79,10 @@ pub(super) fn is_jwt(value: &str) -> bool {
     header.is_ok_and(names_algorithm) && !is_placeholder(signature)
 }
 
-/// A form's caption, a field's name or a variable's: `Kennwort`, `confirm-password`, `DB_LOGIN`.
+/// A caption, or the name of a field, an action or a variable: `Kennwort`, `user/setPassword`.
 fn is_label(value: &str) -> bool {
     let value = value.trim_end_matches([':', '.', '?', '!', '%']);
-    if !is_name(value) || value.contains(|c: char| c.is_ascii_digit()) {
+    if !value.split(['/', ':']).all(is_name) || value.contains(|c: char| c.is_ascii_digit()) {
         return false;
     }
     let mut letters = value.chars();
@@ -85,6 +92,18 @@ fn is_label(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
     let is_field = lower.contains("passw") && !lower.contains("fake");
     is_caption || is_constant || is_field || is_dotted_name(value)
+}
+
+/// What a password must be like: `^(?=.*[A-Z]).{8,}$`, `required|min:8|confirmed`.
+fn is_constraint(value: &str) -> bool {
+    const OF_EXPRESSIONS: [&str; 7] = ["(?=", "(?:", "(?!", "[a-z", "[A-Z", "[0-9", r"\d{"];
+    let is_rule = |rule: &str| {
+        let name = rule.split(':').next().unwrap_or_default();
+        name.len() >= 3 && name.chars().all(|c| c.is_ascii_lowercase() || c == '_')
+    };
+    OF_EXPRESSIONS.iter().any(|part| value.contains(part))
+        || value.starts_with('^') && value.ends_with('$') && !is_scrambled(value)
+        || value.contains('|') && value.split('|').all(is_rule)
 }
 
 /// A name whose only digits number it or name a format: `password2`, `new_pass1`, `b64_value`.

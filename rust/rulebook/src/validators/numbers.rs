@@ -53,7 +53,16 @@ pub(super) fn is_iban(value: &str) -> bool {
         let digit = c.to_digit(36)?;
         Some((rest * if digit < 10 { 10 } else { 100 } + digit) % 97)
     });
-    (15..=34).contains(&compact.len()) && remainder == Some(1)
+    (15..=34).contains(&compact.len()) && remainder == Some(1) && !is_hexadecimal_id(value)
+}
+
+/// A digest, or a UUID's first or last groups. One in 97 that begin like `be18` has the checksum.
+fn is_hexadecimal_id(value: &str) -> bool {
+    let groups: Vec<usize> = value.split('-').map(str::len).collect();
+    let is_of_uuid = matches!(groups[..], [8, 4, 4, ..] | [.., 4, 12]);
+    let has_letters = value.bytes().skip(2).any(|byte| byte.is_ascii_alphabetic());
+    let is_hexadecimal = |byte: u8| byte == b'-' || byte.is_ascii_hexdigit();
+    value.bytes().all(is_hexadecimal) && (is_of_uuid || has_letters)
 }
 
 pub(super) fn is_ssn(value: &str) -> bool {
@@ -78,5 +87,15 @@ pub(super) fn is_routing_number(value: &str) -> bool {
 
 pub(super) fn is_phone(value: &str) -> bool {
     let digits = digits(value);
-    (7..=15).contains(&digits.len()) && !all_alike(&digits[1..])
+    (7..=15).contains(&digits.len()) && !all_alike(&digits[1..]) && !is_date(value)
+}
+
+/// `2019-2024`, or `2026-03-02` with whatever follows it.
+fn is_date(value: &str) -> bool {
+    let is_year = |part: &str| part.len() == 4 && matches!(part.parse(), Ok(1900..=2099_u16));
+    match value.split(['-', '/']).collect::<Vec<_>>()[..] {
+        [from, to] => is_year(from) && is_year(to),
+        [year, month, _] => is_year(year) && month.len() == 2,
+        _ => false,
+    }
 }

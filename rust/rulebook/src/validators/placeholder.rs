@@ -1,6 +1,6 @@
 //! What people write where a credential would go.
 
-use super::shape::{is_name, looks_random};
+use super::shape::{is_name, is_scrambled, looks_random};
 
 /// Words that mark a placeholder wherever they stand.
 const MARKERS: &[&str] = &[
@@ -181,10 +181,6 @@ fn has_marker(value: &str, marker: &str) -> bool {
 /// Points to a credential kept elsewhere: a variable, a template, a call, a path or a URL.
 pub(super) fn is_reference(value: &str) -> bool {
     const OPENERS: &[&str] = &[
-        "<",
-        "{",
-        "[",
-        "(",
         "`",
         "\\",
         "./",
@@ -207,10 +203,24 @@ pub(super) fn is_reference(value: &str) -> bool {
     const PARTS: &[&str] = &["${", "{{", "://", "::", "->", ":\\"];
     OPENERS.iter().any(|opener| value.starts_with(opener))
         || PARTS.iter().any(|part| value.contains(part))
+        || opens_a_bracket(value)
         || is_shell_variable(value)
         || is_call(value)
         || is_path(value)
         || is_password_hash(value)
+}
+
+/// A generated password may begin with a bracket too. `{SSHA}` and the like begin a hash.
+fn opens_a_bracket(value: &str) -> bool {
+    let brackets = [('<', '>'), ('{', '}'), ('[', ']'), ('(', ')')];
+    brackets.into_iter().any(|(opening, closing)| {
+        value.strip_prefix(opening).is_some_and(|rest| {
+            let inside = rest.split_once(closing).map(|(inside, _)| inside);
+            let is_tag =
+                inside.is_some_and(|name| is_name(name) && name.len() >= 3 && !is_scrambled(name));
+            is_tag || rest.ends_with(closing) || !is_scrambled(rest)
+        })
+    })
 }
 
 fn is_shell_variable(value: &str) -> bool {

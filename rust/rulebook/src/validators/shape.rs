@@ -48,6 +48,25 @@ pub(super) fn looks_random(value: &str) -> bool {
     value.split(['_', '-', '.', '/']).any(is_jumbled) || pieces(value).any(is_unspeakable)
 }
 
+/// Has capitals, small letters and digits, which take turns too often to be words or code.
+pub(super) fn is_scrambled(value: &str) -> bool {
+    let classes = [
+        u8::is_ascii_uppercase,
+        u8::is_ascii_lowercase,
+        u8::is_ascii_digit,
+    ];
+    let runs = value.split(|c: char| !c.is_ascii_alphanumeric());
+    let turns: usize = runs.map(|run| pieces(run).skip(1).count()).sum();
+    let is_long_word = |piece: &&[u8]| piece.len() >= 4 && is_word(piece);
+    let in_words: usize = pieces(value).filter(is_long_word).map(<[u8]>::len).sum();
+    classes
+        .iter()
+        .all(|class| value.as_bytes().iter().any(class))
+        && turns >= 3
+        && in_words * 2 < value.len()
+        && pieces(value).filter(|piece| !is_word(piece)).count() >= 3
+}
+
 /// Looks random, or holds more digits than a name would.
 pub(super) fn looks_generated(value: &str) -> bool {
     let numbers = pieces(value).filter(|piece| piece[0].is_ascii_digit() && !is_word(piece));

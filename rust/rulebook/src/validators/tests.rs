@@ -122,6 +122,34 @@ fn passwords() {
 }
 
 #[test]
+fn a_scrambled_password_is_no_code() {
+    check(
+        ScrambledPassword,
+        &["fAk3fAk3fAk3", "[fAk3^fAk3&x"],
+        &[
+            "sha256WithRSA2",
+            "e(t,N,r1)",
+            "{SSHA}fAk3fAk3fAk3",
+            "<fAk3fAk3fAk3>",
+        ],
+    );
+}
+
+#[test]
+fn not_all_with_an_at_sign_is_an_address() {
+    check(
+        Email,
+        &["sam@example.com", "sam@163.com", "digit@example.com"],
+        &[
+            "git@example.com",
+            "getty@tty1.service",
+            "pad@1.3.0-beta.rc",
+            "q@k.sum(0",
+        ],
+    );
+}
+
+#[test]
 fn basic_auth_is_decoded() {
     let [real, key, stock, text] = [
         "kim:hunter2",
@@ -220,6 +248,8 @@ fn no_string_causes_a_panic() {
         Password,
         MixedPassword,
         GeneratedPassword,
+        ScrambledPassword,
+        Email,
         BasicAuth,
         Jwt,
         Card,
