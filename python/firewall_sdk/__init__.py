@@ -16,6 +16,7 @@ TYPE_CHECKING = False  # Importing `typing` takes longer than loading the rules.
 if TYPE_CHECKING:
     from firewall_sdk._pipeline.check import Caller
     from firewall_sdk._pipeline.decision import Decision
+    from firewall_sdk.conversation._vault import Vault
     from firewall_sdk.firewall import CheckResult, Firewall
     from firewall_sdk.intent_gate import Intent, IntentGate, IntentGateResult
     from firewall_sdk.logger import derive_user_hash
@@ -34,6 +35,7 @@ __all__ = [
     "IntentGateResult",
     "OutputBlocked",
     "ScanResult",
+    "Vault",
     "__version__",
     "aguard_stream",
     "derive_user_hash",
@@ -49,6 +51,7 @@ __all__ = [
 _LAZY_NAMES = {
     "_pipeline.check": ("Caller",),
     "_pipeline.decision": ("Decision",),
+    "conversation._vault": ("Vault",),
     "firewall": ("CheckResult", "Firewall"),
     "intent_gate": ("Intent", "IntentGate", "IntentGateResult"),
     "logger": ("derive_user_hash",),

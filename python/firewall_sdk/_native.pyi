@@ -181,8 +181,10 @@ class Scanner:
     ) -> list[ScanResult]:
         """Scan texts on all cores."""
 
-    def findings(self, text: str, checkpoint: _Checkpoint = "input") -> list[Finding]:
-        """Every match that blocks the text, in order of position."""
+    def findings(
+        self, text: str, checkpoint: _Checkpoint | Literal["personal"] = "input"
+    ) -> list[Finding]:
+        """Every match that blocks the text, in order of position, or its personal data."""
 
     def redact(self, text: str) -> str:
         """The text with every secret and piece of personal data masked."""
@@ -206,3 +208,63 @@ class Scanner:
         leakage_label: str | None,
     ) -> _Block | None: ...
     def _inspect_many(self, texts: Iterable[str], checkpoint: str) -> dict[int, _Block]: ...
+
+def may_hold_placeholders(value: object) -> bool:
+    """Whether any text in a value could hold a placeholder. What cannot be walked could."""
+
+def redact_entry(scanner: Scanner, text: str, name: str | None) -> str:
+    """`Scanner.redact` for the value of an entry, which its name may give away."""
+
+@final
+class Finds:
+    """What is to be masked in one text."""
+
+@final
+class Vault:
+    """Values and their placeholders."""
+
+    def __new__(cls, rows: Sequence[tuple[Any, ...]], last_numbers: dict[str, int]) -> Vault: ...
+    def contents(self) -> tuple[list[tuple[str, int, str, str | None, bool]], dict[str, int]]:
+        """The arguments that make this vault again."""
+
+    def add_value(self, value: str, kind: str) -> None:
+        """Mask this value from now on."""
+
+    def placeholder(self, value: str, kind: str) -> str:
+        """The placeholder of a value that was found elsewhere."""
+
+    def escape(self, text: str) -> str:
+        """The text, with nothing in it that could be restored to a value."""
+
+    def find(
+        self,
+        scanner: Scanner,
+        text: str,
+        name: str | None,
+        recognised: Sequence[tuple[int, int, str]],
+    ) -> Finds | None:
+        """What the scanner's rules find in the value of `name`, and what was recognised in it."""
+
+    def mask(self, text: str, finds: Finds | None) -> str:
+        """The text with placeholders for its `finds` and for every known value."""
+
+    def mask_number(self, digits: str, finds: Finds | None) -> str | None:
+        """The placeholder of a number, if it is to have one."""
+
+    def restore(self, text: str, secrets: bool) -> tuple[str, list[tuple[str, str]], bool]:
+        """The restored text, each kind and original put back, and whether the text is a number."""
+
+@final
+class RestoringStream:
+    """A text that is restored as it arrives."""
+
+    def __new__(cls, vault: Vault, secrets: bool) -> RestoringStream: ...
+    def feed(self, chunk: str) -> str:
+        """Take the next chunk, and return all that cannot be the start of a placeholder."""
+
+    def finish(self) -> str:
+        """End the text, and return what was held back."""
+
+    @property
+    def restored(self) -> list[tuple[str, str]]:
+        """Each kind and original put back so far."""

@@ -8,7 +8,7 @@ import re
 import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 from firewall_sdk import _native
 from firewall_sdk._config import settings as _settings
@@ -23,7 +23,9 @@ from firewall_sdk._config.settings import FilePath, IdResolver, Settings
 from firewall_sdk._pipeline.check import ANYONE, Caller, Check, TextCheckpoint
 from firewall_sdk._pipeline.runner import Runner
 from firewall_sdk._values.entities import checked_pattern
+from firewall_sdk._values.masking import Redactor
 from firewall_sdk._values.report import Report
+from firewall_sdk.conversation._vault import Recognizer, Vault
 from firewall_sdk.schemas import ScanResult
 
 if TYPE_CHECKING:
@@ -258,6 +260,27 @@ class Firewall(_native.Scanner):
         if not checks:
             return self.scan_many((), checkpoint)
         return list(map(self._runner.conclude, checks, self._runner.inspect_many(checks)))
+
+    @overload
+    def redact(self, text: str) -> str: ...
+    @overload
+    def redact(self, text: object) -> Any: ...
+    def redact(self, text: object) -> Any:
+        """A text, or a structure of the same shape, with secrets and personal data masked."""
+        return super().redact(text) if isinstance(text, str) else Redactor(self).rewrite(text)
+
+    def vault(
+        self,
+        state: Mapping[str, Any] | None = None,
+        values: Mapping[str, Iterable[str]] | None = None,
+        recognizer: Recognizer | None = None,
+    ) -> Vault:
+        """A new vault, or one that goes on from a `state`.
+
+        It also masks `values`, such as `{"NAME": ["Ann Lee"]}`, and each `(start, end, kind)`
+        that `recognizer` returns for a text.
+        """
+        return Vault(self, state, values, recognizer)
 
     def explain(self, text: str, checkpoint: TextCheckpoint = "input") -> list[dict[str, Any]]:
         """Every signal that fires, however weak: its rule_id, signal, weight, start and end.

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::arguments::{Any, length, switch};
-use crate::checkpoints::{self, scan_text};
+use crate::checkpoints::scan_text;
 use crate::context::{Arguments, Context};
 use crate::text::{Text, sized};
 use crate::tool_call::ToolCall;
@@ -114,7 +114,7 @@ pub fn fold(text: &Any) -> PyResult<String> {
 /// The text with every secret and piece of personal data masked.
 #[pyfunction]
 pub fn redact<'py>(text: &Any<'py>) -> PyResult<Any<'py>> {
-    checkpoints::redact(RuleSet::built_in(), text)
+    crate::vault::redact(RuleSet::built_in(), text, None)
 }
 
 /// The start of a text, with its secrets masked.

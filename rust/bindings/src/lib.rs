@@ -13,6 +13,7 @@ mod stream;
 mod text;
 mod tool_call;
 mod values;
+mod vault;
 mod verdicts;
 mod walk;
 
@@ -32,6 +33,8 @@ mod _native {
     };
     #[pymodule_export]
     use super::values::{is_quick_to_scan, texts_of};
+    #[pymodule_export]
+    use super::vault::{Finds, RestoringStream, Vault, may_hold_placeholders, redact_entry};
     #[pymodule_export]
     use super::{handed::hand_over, rule_set::Rules, scanner::Scanner, stream::OutputStream};
 

@@ -10,7 +10,7 @@ use pyo3::types::{PyDict, PyList, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 
 use crate::arguments::{Any, length, switch, text_checkpoint};
-use crate::checkpoints::{redact, scan_text, within};
+use crate::checkpoints::{scan_text, within};
 use crate::context::Arguments;
 use crate::rule_set::Rules;
 use crate::settings::Settings;
@@ -18,6 +18,7 @@ use crate::stream::OutputStream;
 use crate::text::{Indices, count, sized, string};
 use crate::tool_call::ToolCall;
 use crate::values::{scan_value, survey_value};
+use crate::vault::{personal_findings, redact};
 use crate::verdicts::{Located, clean, finding, located, through_hook};
 
 /// The native half of `Firewall`.
@@ -221,6 +222,9 @@ impl Scanner {
     /// Every match that blocks the text, in order of position.
     #[pyo3(signature = (text, checkpoint = "input"))]
     fn findings<'py>(&self, text: &Any<'py>, checkpoint: &str) -> PyResult<Vec<Any<'py>>> {
+        if checkpoint == "personal" {
+            return personal_findings(self.settings()?.rules(), text);
+        }
         let (py, settings, checkpoint) =
             (text.py(), self.settings()?, text_checkpoint(checkpoint)?);
         let (rules, object) = (settings.rules(), string("text", text)?);
@@ -264,7 +268,7 @@ impl Scanner {
 
     /// The text with every secret and piece of personal data masked.
     fn redact<'py>(&self, text: &Any<'py>) -> PyResult<Any<'py>> {
-        redact(self.settings()?.rules(), text)
+        redact(self.settings()?.rules(), text, None)
     }
 
     /// The block of a message, a result or a description, which goes to no hook. With `every`,

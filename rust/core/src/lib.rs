@@ -15,6 +15,7 @@ mod rules;
 mod scan;
 mod search;
 mod span;
+pub mod vault;
 
 pub use call::{Access, Denial, Ids, authorise};
 pub use checkpoint::Checkpoint;

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use firewall_core::vault::{self, Kind, Restoring, Vault};
 use firewall_core::{
     Addresses, Engine, Hosts, Match, Options, Place, Prompt, Reply, RuleFile, RuleId, RuleSet,
     Stream, Unfolder, fold,
@@ -197,6 +198,43 @@ pub fn streaming(text: &str, sizes: &[u8]) {
             );
         }
     });
+}
+
+/// Restoring undoes masking, in chunks of any size and after more was masked. JSON stays JSON.
+pub fn masking(text: &str, sizes: &[u8]) {
+    let rules = RuleSet::built_in();
+    let mut vault = Vault::default();
+    // Short values, which a fuzzer meets, in place of all that is too hard for it to guess.
+    for value in ["kim", "42", "é \"x\""] {
+        vault.add_value(value, &Kind::new("NAME").unwrap());
+    }
+    let is_json = |text: &[u8]| {
+        let value = serde_json::from_slice::<serde_json::Value>(text);
+        value.is_ok_and(|value| value.is_array() || value.is_object())
+    };
+    let texts = [text, "sam@example.com", text];
+    let masked = texts.map(|text| {
+        let escaped = vault.escape(text.as_bytes()).unwrap_or(text.into());
+        let finds = rules.finds(str::from_utf8(&escaped).unwrap(), None);
+        vault.remember(&escaped, &finds);
+        let redacted = vault::redact(&escaped, &finds);
+        let masked = vault.mask(&escaped, &finds).unwrap_or(escaped);
+        for changed in redacted.iter().chain([&masked]) {
+            assert!(str::from_utf8(changed).is_ok(), "{text:?}");
+            assert!(is_json(changed) || !is_json(text.as_bytes()), "{text:?}");
+        }
+        masked
+    });
+    for (text, masked) in texts.into_iter().zip(masked) {
+        let (mut restoring, mut restored, mut rest) = (Restoring::new(true), Vec::new(), &*masked);
+        for size in sizes.iter().map(|&size| usize::from(size % 8)) {
+            let (chunk, after) = rest.split_at(size.min(rest.len()));
+            restored.extend(restoring.feed(&vault, chunk, false));
+            rest = after;
+        }
+        restored.extend(restoring.feed(&vault, rest, true));
+        assert_eq!(str::from_utf8(&restored), Ok(text));
+    }
 }
 
 /// A file either loads and scans, or is refused by name.

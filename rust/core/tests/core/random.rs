@@ -74,6 +74,15 @@ fn streaming() {
 }
 
 #[test]
+fn masking() {
+    rounds(6, 2000, |random| {
+        let text = text(random, Place::Output.bit() | Place::Personal.bit());
+        properties::masking(&text, &bytes(random, 60));
+        properties::masking(&serde_json::json!([text, 42]).to_string(), &[]);
+    });
+}
+
+#[test]
 fn parsing() {
     #[rustfmt::skip]
     const SYNTAX: &[&str] = &[

@@ -1,0 +1,1 @@
+"""What one conversation with a model keeps between its checks."""
