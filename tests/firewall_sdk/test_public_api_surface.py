@@ -14,8 +14,8 @@ import firewall_sdk
 
 EXPORTS = {
     "": "CLEAN Caller CheckResult Decision Finding Firewall Intent IntentGate IntentGateResult "
-    "OutputBlocked ScanResult __version__ aguard_stream derive_user_hash engine_info guard_stream "
-    "scan_data_field scan_input scan_output scan_tool_call",
+    "OutputBlocked ScanResult Vault __version__ aguard_stream derive_user_hash engine_info "
+    "guard_stream scan_data_field scan_input scan_output scan_tool_call",
     "agent_helpers": "needs_llm_guard normalize_refusal serialize_blocks serialize_message "
     "snapshot_trace wrap_tool_result",
     "firewall": "CheckResult Firewall",
@@ -32,7 +32,7 @@ EXPORTS = {
     "trace": "normalize_trace",
 }
 # Packages that export nothing themselves.
-OTHER_MODULES = {"cli", "integrations", "semantic"}
+OTHER_MODULES = {"cli", "conversation", "integrations", "semantic"}
 
 REPLY_CONTEXT = (
     "system_prompt='', requester_email='', allowed_ids=None, all_user_emails=None, "
@@ -72,6 +72,10 @@ SIGNATURES = {
         "Firewall.scan_many": "(texts, checkpoint='input')",
         "Firewall.findings": "(text, checkpoint='input')",
         "Firewall.redact": "(text)",
+        "Firewall.vault": "(state=None, values=None, recognizer=None)",
+        "Vault.mask": "(value)",
+        "Vault.restore": "(value)",
+        "Vault.state": "()",
         "Firewall.check": f"(message, *, {IDENTITY})",
         "Firewall.acheck": f"async (message, *, {IDENTITY})",
         "Firewall.check_data": f"(value, *, allow_urls=None, {IDENTITY})",
