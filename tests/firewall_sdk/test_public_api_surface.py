@@ -39,7 +39,7 @@ REPLY_CONTEXT = (
     "entity_pattern=None, leakage_label=None"
 )
 IDENTITY = "user_id=None, session_id=''"
-CHECK_TOOL_CALL = "(self, name, args, *, allowed_ids=None, user_id=None, session_id='')"
+CHECK_TOOL_CALL = f"(name, args, *, allowed_ids=None, {IDENTITY})"
 SIGNATURES = {
     "": {
         "ScanResult": "(clean, rule_id=None, rule_name=None, matched_text=None)",
@@ -83,11 +83,11 @@ SIGNATURES = {
         "Firewall.check_output": f"(text, *, {REPLY_CONTEXT}, {IDENTITY})",
         "Firewall.acheck_output": f"async (text, *, {REPLY_CONTEXT}, {IDENTITY})",
         "Firewall.check_tool_call": CHECK_TOOL_CALL,
-        "Firewall.acheck_tool_call": CHECK_TOOL_CALL,
-        "Firewall.check_many": "(self, texts, checkpoint='input')",
-        "Firewall.explain": "(self, text, checkpoint='input')",
-        "Firewall.describe_rules": "(self)",
-        "Firewall.describe_config": "(self)",
+        "Firewall.acheck_tool_call": f"async {CHECK_TOOL_CALL}",
+        "Firewall.check_many": "(texts, checkpoint='input')",
+        "Firewall.explain": "(text, checkpoint='input')",
+        "Firewall.describe_rules": "()",
+        "Firewall.describe_config": "()",
         "Firewall.log": "(message=None, response=None, *, blocked=False, user_id=None, "
         "session_id=None, checkpoint=None, rule_id=None, rule_name=None, tokens=0, tool_calls=0, "
         "latency_ms=0.0)",
