@@ -1,5 +1,8 @@
 """Personal data. The numbers are published test values, or from ranges kept for fiction."""
 
+import random
+import uuid
+
 import pytest
 
 from firewall_sdk import Firewall, scan_data_field, scan_output
@@ -36,6 +39,12 @@ redact = Firewall(audit_log=False).redact
         ("Ring ", "07700 900123", "."),
         ("Appelez le ", "01 99 00 12 34", "."),
         ('{"phone_number": "', "4155550132", '"}'),
+        ("Handynummer: ", "0176 04069000", ""),
+        ("携帯番号は", "09000001234", "です"),
+        ("Ligue ", "(21) 90000-0123", "."),
+        ("بطاقة ", "٤" + "١" * 15, ""),
+        ("Line\\n", "sam@example.com", "\\tand"),
+        ("\x1b[1;31m", "sam@example.com", "\x1b[0m"),
         ("Call me at ", "555-0132", "."),
         ("Write to <", "Sam.O'Neil+shop@mail.example.co.uk", ">."),
         ("Write to '", "josé@example.com", "'."),
@@ -71,11 +80,21 @@ def test_each_of_a_list_is_masked(value, separator):
         "p = 0.4111111111111111 at +48.8583701, +2.2944813",
         "Revenue rose to $1,234,567,890, or 1 234 567 890 euros.",
         "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
-        "npm install react@18.2.0 @types/node",
+        "npm install react@18.2.0 @types/node kit@2.0.0-next.rc",
+        "systemctl status wg-quick@wg0.service; scores = a@b.softmax(1)",
+        "iPhone 17 256 512 GB, or a smartphone 1440 3200 pixels in size",
     ],
 )
 def test_other_numbers_are_left_alone(text):
     assert redact(text) == text
+
+
+def test_no_uuid_is_taken_for_an_iban():
+    rng = random.Random(0)
+    # One in 97 has the checksum of the country that it begins like.
+    for country in "be", "de", "ee", "ad", "ae", "ba":
+        ids = [f"{country}18{str(uuid.UUID(int=rng.getrandbits(128)))[4:]}" for _ in range(2000)]
+        assert redact(ids) == ids
 
 
 def test_personal_data_blocks_no_checkpoint():
