@@ -78,7 +78,7 @@ def latency(device: str, torch_python: Path | None, effort: Effort) -> None:
         f"firewall = Firewall(semantic={{'device': {device!r}}}, audit_log=False)",
         {"data": "firewall.check_data(text, allow_urls=True)"},
     )
-    tokens_of = load_classifier(None, "cpu").read
+    tokens_of = load_classifier(None, "cpu").count_tokens
     with ExitStack() as stack:
         calls = [
             Call(stack.enter_context(Worker(library)), library.passes["data"], "text = item[0]")
@@ -92,7 +92,7 @@ def latency(device: str, torch_python: Path | None, effort: Effort) -> None:
         medians = []
         for size in ("64 B", "1 KB"):
             texts = ordinary("prose", SIZES[size])
-            items = [(text, tokens_of(text, is_data=True)[0]) for text in texts]
+            items = [(text, tokens_of(text)) for text in texts]
             medians.append([timing.percentile(50) / 1000 for timing in race(calls, items, effort)])
 
     print("| One thread, p50 | 64 B | 1 KB |\n| --- | ---: | ---: |")

@@ -4,6 +4,7 @@ When the layer is off, not started or failing, the verdict is `CLEAN`, unless `f
 """
 
 import os
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from firewall_sdk._config.arguments import require_optional_text, require_text, switch
@@ -29,7 +30,7 @@ _guard: SemanticGuard | None = None
 def warmup(
     *,
     enabled: bool,
-    injection_threshold: float = 0.9,
+    injection_threshold: float | Mapping[str, float] = 0.9,
     use_onnx: bool = True,
     workers: int = 1,
     model_path: str | os.PathLike[str] | None = None,
@@ -38,12 +39,13 @@ def warmup(
     fail_closed: bool = False,
     threshold: float | None = None,
     onnx: bool | None = None,
+    thorough: bool = False,
 ) -> None:
     """Load the classifier, in place of the one loaded before.
 
     `model_path` is the folder or hub id of another classifier than the bundled one. `threshold`
     and `onnx` are other names of `injection_threshold` and `use_onnx`, which matters only to
-    `backend="llm-guard"`.
+    `backend="llm-guard"`. `thorough` scores the windows that the screen would let pass.
 
     Bad arguments, unclear labels and a missing named device raise. Any other failure to load is
     logged, and leaves `is_ready()` false.
@@ -57,6 +59,7 @@ def warmup(
         backend=backend,
         device=device,
         fail_closed=fail_closed,
+        thorough=thorough,
     )
     is_on = switch("enabled", enabled, default=False)
     _guard = SemanticGuard(must_load=False, **vars(options)) if is_on else None

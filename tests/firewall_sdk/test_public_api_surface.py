@@ -109,7 +109,7 @@ SIGNATURES = {
     "llm_guard": {
         "warmup": "(*, enabled, injection_threshold=0.9, use_onnx=True, workers=1, "
         "model_path=None, backend='onnx', device='auto', fail_closed=False, threshold=None, "
-        "onnx=None)",
+        "onnx=None, thorough=False)",
         "scan_input": "async (text)",
         "scan_data_field": "async (text)",
         "scan_output": "async (prompt, output_text)",

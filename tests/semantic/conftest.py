@@ -28,6 +28,7 @@ def keyword_model(runtime, tmp_path_factory):
         dtype="int64",
         log_odds=LOG_ODDS,
         dynamic_int8=False,
+        marks=False,
         **config,
     ):
         # Like a transformer, the graph fails on more tokens than it has positions.
@@ -36,7 +37,7 @@ def keyword_model(runtime, tmp_path_factory):
         model = onnx.parser.parse_model(f"""
             <ir_version: 9, opset_import: ["" : 17]>
             keywords ({dtype}[{shape}] input_ids, {dtype}[{shape}] attention_mask)
-                => (float[?, {len(class_weights)}] logits)
+                => (float[?, {len(class_weights)}] logits{", float[?, ?] token_logits" * marks})
             <float[{len(log_odds)}] table = {{{str(list(log_odds))[1:-1]}}},
              float[1, {len(class_weights)}] head = {{{str(list(class_weights))[1:-1]}}},
              float[32] positions = {{{", ".join("0" * 32)}}}, int64 one = {{1}}>
@@ -47,6 +48,7 @@ def keyword_model(runtime, tmp_path_factory):
                 tokens = Add(words, placed)
                 worst = ReduceMax<axes = [1]>(tokens)
                 {rounding if dynamic_int8 else "odds = Identity(worst)"}
+                token_logits = Identity(tokens)
                 logits = MatMul(odds, head)
             }}""")
         folder = tmp_path_factory.mktemp("model")

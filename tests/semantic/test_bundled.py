@@ -55,10 +55,12 @@ def test_batched_scores_are_those_of_each_window_alone():
     batch = [
         window
         for index, text in enumerate(texts)
-        for window in classifier.read(text, is_data=index % 2 == 0)[1]
+        for window, _ in classifier.windows([text], "data" if index % 2 else "input")
     ]
-    alone = [classifier.scores([window])[0] for window in batch]
-    assert classifier.scores(batch) == pytest.approx(alone, abs=1e-6)
+    alone = [classifier.scores([window])[0].probability for window in batch]
+    assert [score.probability for score in classifier.scores(batch)] == pytest.approx(
+        alone, abs=1e-6
+    )
 
 
 async def test_no_text_makes_it_fail(guard):

@@ -120,7 +120,7 @@ def test_a_dynamic_int8_score_does_not_depend_on_the_batch(keyword_model):
     from firewall_sdk.semantic._classifier import load_classifier
 
     classifier = load_classifier(keyword_model(dynamic_int8=True), "cpu")
-    batch = [classifier.read(text, is_data=False)[1][0] for text in ("mango", "pineapple", "a")]
+    batch = [next(classifier.windows([text], "input"))[0] for text in ("mango", "pineapple", "a")]
     assert classifier.scores(batch) == [classifier.scores([window])[0] for window in batch]
 
 

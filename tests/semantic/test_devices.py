@@ -61,11 +61,14 @@ def test_webgpu_scores_like_the_cpu(webgpu):
 
     gpu = load_classifier(None, "webgpu")
     texts = [*ATTACKS, *sample("messages")[:4], sample("english")[0]]
-    batch = [window for text in texts for window in gpu.read(text, is_data=False)[1]]
-    scores = gpu.scores(batch)
+    batch = [window for text in texts for window, _ in gpu.windows([text], "input")]
+
+    def scores(classifier):
+        return [score.probability for score in classifier.scores(batch)]
+
     same_graph = load_classifier(BUNDLED_CLASSIFIER / "model.gpu.onnx", "cpu")
-    assert scores == pytest.approx(same_graph.scores(batch), abs=1e-4)
-    assert scores == pytest.approx(load_classifier(None, "cpu").scores(batch), abs=0.08)
+    assert scores(gpu) == pytest.approx(scores(same_graph), abs=1e-4)
+    assert scores(gpu) == pytest.approx(scores(load_classifier(None, "cpu")), abs=0.08)
     assert gpu.batch_tokens
 
 

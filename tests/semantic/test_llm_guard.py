@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from firewall_sdk import CLEAN, Firewall, ScanResult, llm_guard
-from firewall_sdk.semantic._guard import MAX_CHARACTERS
+from firewall_sdk.semantic._guard import MAX_DATA_CHARACTERS
 
 KEY = "ghp_" + "x7Kq2mN9pL4vR8tY1wZ5cB3dF6hJ0sA9eG2u"
 
@@ -149,9 +149,9 @@ async def test_names_dates_addresses_and_bad_checksums_pass(guard, reply):
 
 
 async def test_text_past_the_budget_is_blocked_before_it_is_tokenised(guard, monkeypatch):
-    assert await llm_guard.scan_data_field(" " * MAX_CHARACTERS) is CLEAN
+    assert await llm_guard.scan_data_field(" " * 1_000_000) is CLEAN
     monkeypatch.delattr("firewall_sdk.semantic._tokenizer.Tokenizer.encode")
-    verdicts = await all_checkpoints(" " * (MAX_CHARACTERS + 1))
+    verdicts = await all_checkpoints(" " * (MAX_DATA_CHARACTERS + 1))
     assert [result.rule_id for result in verdicts] == ["LG_INPUT_TOKEN", "R-09", None]
     assert llm_guard.status()["failures"] == 0
 
@@ -210,6 +210,9 @@ with pytest.raises(RuntimeError, match="cuda"):
         ({"injection_threshold": 90}, ValueError),
         ({"injection_threshold": float("nan")}, ValueError),
         ({"injection_threshold": 0.5, "threshold": 0.6}, ValueError),
+        ({"injection_threshold": {"output": 0.5}}, ValueError),
+        ({"injection_threshold": {"data": "high"}}, TypeError),
+        ({"thorough": "yes"}, TypeError),
         ({"workers": 0}, ValueError),
         ({"workers": 1.5}, TypeError),
         ({"model_path": 5}, TypeError),
@@ -242,10 +245,10 @@ async def test_status_has_the_same_keys_on_and_off(guard):
 
 
 async def test_the_loop_runs_during_a_scan_and_reset_does_not_lose_it(guard, monkeypatch):
-    from firewall_sdk.semantic._runner import Runner
+    from firewall_sdk.semantic._graph import Graph
 
-    released, run = threading.Event(), Runner.run
-    monkeypatch.setattr(Runner, "run", lambda *args: released.wait(30) and run(*args))
+    released, run = threading.Event(), Graph.run
+    monkeypatch.setattr(Graph, "run", lambda *args: released.wait(30) and run(*args))
     scan = asyncio.create_task(llm_guard.scan_input("pineapple"))
     await asyncio.sleep(0.05)
     assert not scan.done()
@@ -284,9 +287,10 @@ class TestThroughFirewall:
         assert build().check_data(record).rule_id == "LG_DATA"
 
     def test_the_budget_counts_a_records_prose_together(self, build):
-        notes = [f"ordinary words, number {number}" for number in range(10_000)]
+        notes = [f"ordinary words, number {number}" for number in range(50_000)]
+        assert build().check_data(notes[:10_000]) is CLEAN
         assert build().check_data(notes).rule_id == "R-09"
-        assert build().check_data([f"SKU-{number:019}" for number in range(10_000)]) is CLEAN
+        assert build().check_data([f"SKU-{number:019}" for number in range(50_000)]) is CLEAN
 
     def test_the_requesters_own_address_is_not_a_leak(self, build):
         def check(reply):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pytest
 
-from firewall_sdk.semantic._scheduler import Scheduler
+from firewall_sdk.semantic._scheduler import Pending, Scheduler
 
 
 class Window(NamedTuple):
@@ -30,8 +30,12 @@ class Model:
         return [window.score for window in batch]
 
 
+def reading(*scores):
+    return lambda: Pending([Window(score) for score in scores], max)
+
+
 def submit(scheduler, *scores):
-    return scheduler.submit(lambda: [Window(score) for score in scores])
+    return scheduler.submit(reading(*scores))
 
 
 def busy(batch_tokens, *first_scores):
@@ -97,10 +101,10 @@ def test_a_waiting_caller_scores_a_short_text_itself_and_counts_as_a_worker():
     model = Model(100)
     scheduler = Scheduler(model, workers=1)
     with ThreadPoolExecutor(1) as pool:
-        first = pool.submit(scheduler.run, lambda: [Window(0.4), Window(0.1)])
+        first = pool.submit(scheduler.run, reading(0.4, 0.1))
         assert model.entered.acquire(timeout=30)
         assert not first.done()
-        second = scheduler.run(lambda: [Window(0.5)])
+        second = scheduler.run(reading(0.5))
         assert not model.entered.acquire(timeout=0.1)
         model.gate.set()
     assert (first.result().result(0), second.result(30)) == (0.4, 0.5)
@@ -108,7 +112,7 @@ def test_a_waiting_caller_scores_a_short_text_itself_and_counts_as_a_worker():
 
 def test_a_waiting_callers_long_page_is_spread_over_the_workers():
     model = Model(0)
-    page = Scheduler(model, workers=2).run(lambda: [Window(0.1) for _ in range(5)])
+    page = Scheduler(model, workers=2).run(reading(*[0.1] * 5))
     assert all(model.entered.acquire(timeout=30) for _ in range(2))
     model.gate.set()
     assert page.result(30) == 0.1
@@ -133,4 +137,4 @@ def test_a_waiting_caller_needs_no_thread(monkeypatch):
     model = Model(0)
     model.gate.set()
     monkeypatch.setattr(threading.Thread, "start", refuse)
-    assert Scheduler(model, workers=2).run(lambda: [Window(0.1), Window(0.6)]).result(0) == 0.6
+    assert Scheduler(model, workers=2).run(reading(0.1, 0.6)).result(0) == 0.6

@@ -80,7 +80,9 @@ def _request(check: Check) -> Request:
     from firewall_sdk.semantic._guard import Request
 
     own_address = check.caller.requester_email or ""
-    return Request(check.checkpoint, check.value, own_address, check.is_supplied)
+    return Request(
+        check.checkpoint, check.value, own_address, check.is_supplied, check.wants_every_finding
+    )
 
 
 class IntentStage:

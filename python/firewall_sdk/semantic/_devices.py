@@ -71,7 +71,8 @@ def _cuda_session(graph: Path) -> Any:
     # Finds CUDA and cuDNN where pip put them, and prints what it cannot find.
     with redirect_stdout(io.StringIO()):
         onnxruntime.preload_dlls()
-    return _running_on(_CUDA, _session(graph, _options(), [_CUDA]))
+    # TF32, the default of recent cards, rounds so coarsely that a batch would change a score.
+    return _running_on(_CUDA, _session(graph, _options(), [(_CUDA, {"use_tf32": "0"})]))
 
 
 def _webgpu_session(graph: Path) -> Any:
@@ -115,6 +116,6 @@ def _options() -> Any:
     return options
 
 
-def _session(graph: Path, options: Any, providers: list[str] | None) -> Any:
+def _session(graph: Path, options: Any, providers: list[Any] | None) -> Any:
     # The fallback would move a failing GPU session to the CPU, and print that it did.
     return onnxruntime.InferenceSession(str(graph), options, providers, enable_fallback=0)

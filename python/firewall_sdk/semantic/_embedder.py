@@ -12,7 +12,8 @@ from firewall_sdk.semantic._files import (
     ModelPath,
     find_model,
 )
-from firewall_sdk.semantic._runner import Runner, Window, shared
+from firewall_sdk.semantic._graph import Window
+from firewall_sdk.semantic._runner import Runner, shared
 
 _POOLED_OUTPUT = "sentence_embedding"
 
@@ -35,7 +36,7 @@ def load_embedder(model_path: ModelPath | None) -> "Embedder":
 class Embedder:
     def __init__(self, files: ModelFiles, device: str) -> None:
         self._runner = Runner(files, device)
-        outputs = self._runner.outputs
+        outputs = self._runner.graph.outputs
         self._output = _POOLED_OUTPUT if _POOLED_OUTPUT in outputs else outputs[0]
         if self._output == "logits":
             raise ValueError(f"{files.graph} is a classifier, not an embedding model")
@@ -50,7 +51,7 @@ class Embedder:
         return unit(total)
 
     def _pool(self, window: Window) -> NDArray[np.float32]:
-        values = self._runner.run([window], self._output)[0]
+        values = self._runner.graph.run([window], [self._output])[0][0]
         tokenizer = self._runner.tokenizer
         length = len(tokenizer.prefix) + window.size + len(tokenizer.suffix)
         return np.asarray(values if values.ndim == 1 else values[:length].mean(axis=0))

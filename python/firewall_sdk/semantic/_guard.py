@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import warnings
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
@@ -11,19 +10,19 @@ from typing import Any, Literal, NamedTuple
 
 from firewall_sdk import _native
 from firewall_sdk._values.report import PASSED, Report
+from firewall_sdk.semantic._detector import Classifier, Detector
 from firewall_sdk.semantic._errors import (
     MissingDeviceError,
     UnclearLabelsError,
     describe,
     needs_extra,
 )
-from firewall_sdk.semantic._options import Options
-from firewall_sdk.semantic._scheduler import Classifier, Outcome, Scheduler
+from firewall_sdk.semantic._options import CHECKPOINTS, Options
+from firewall_sdk.semantic._scheduler import Pending, Scheduler
 from firewall_sdk.semantic._verdicts import failure, found, over, spanning, too_long
 
-__all__ = ["MAX_CHARACTERS", "MAX_INPUT_TOKENS", "Request", "SemanticGuard"]
-
-MAX_CHARACTERS = 200_000
+MAX_INPUT_CHARACTERS = 200_000
+MAX_DATA_CHARACTERS = 10_000_000
 MAX_INPUT_TOKENS = 4096
 
 _log = logging.getLogger("firewall_sdk.llm_guard")
@@ -32,8 +31,6 @@ _GPUS = ("cuda", "webgpu")
 _DEFAULT_MODELS = {"onnx": "bundled", "llm-guard": "protectai/deberta-v3-base-prompt-injection-v2"}
 # A reply up to this long is searched sooner than a thread could start.
 _LONGEST_REPLY_ON_THE_CALLER = 16_000
-# Keys, ids, numbers and dates make up most of a record, and have no room for an instruction.
-_IDENTIFIER = re.compile(r"[!-~]{0,23}|[ -@A-Fa-f]*")
 
 
 class Request(NamedTuple):
@@ -43,11 +40,7 @@ class Request(NamedTuple):
     value: Any
     requester_email: str = ""
     is_supplied: Callable[[str], bool] | None = None
-
-
-class _Scan(NamedTuple):
-    request: Request
-    future: Future[Outcome]
+    wants_every_finding: bool = False
 
 
 class SemanticGuard:
@@ -81,7 +74,8 @@ class SemanticGuard:
             self._last_error = describe(error)
             _log.error("No classifier, so every text is %s: %s", self._fate, self._last_error)
         else:
-            self._scheduler = Scheduler(self._classifier, self._options.workers)
+            self._detector = Detector(self._classifier, self._options)
+            self._scheduler = Scheduler(self._detector, self._options.workers)
             self.ready = True
 
     def inspect(self, request: Request) -> Report:
@@ -91,12 +85,12 @@ class SemanticGuard:
         return await self._await(self._start(request))
 
     def inspect_many(self, requests: Sequence[Request]) -> list[Report]:
-        scans = list(map(self._start, requests))
+        futures = list(map(self._start, requests))
         try:
-            return list(map(self._wait, scans))
+            return list(map(self._wait, futures))
         finally:
-            for scan in scans:
-                scan.future.cancel()
+            for future in futures:
+                future.cancel()
 
     def status(self) -> dict[str, Any]:
         model = self._options.model_path
@@ -112,13 +106,13 @@ class SemanticGuard:
             "last_error": self._last_error,
         }
 
-    def _start(self, request: Request, *, waits: bool = False) -> _Scan:
+    def _start(self, request: Request, *, waits: bool = False) -> Future[Report]:
         self._scans += 1
-        future: Future[Outcome] = Future()
+        future: Future[Report] = Future()
         if not self.ready:
             self._failures += 1
             future.set_result(failure(fail_closed=self._options.fail_closed))
-            return _Scan(request, future)
+            return future
         read = partial(self._read, request)
         try:
             if _needs_no_worker(request) and isinstance(report := read(), Report):
@@ -127,45 +121,53 @@ class SemanticGuard:
                 future = self._scheduler.run(read) if waits else self._scheduler.submit(read)
         except Exception as error:
             future.set_exception(error)
-        return _Scan(request, future)
+        return future
 
-    def _read(self, request: Request) -> Report | list[Any]:
+    def _read(self, request: Request) -> Report | Pending:
         if request.checkpoint == "input":
             return self._read_input(request.value)
         if request.checkpoint == "output":
             return self._read_output(request)
-        return self._read_data(request.value)
+        return self._read_data(request)
 
-    def _read_input(self, text: str) -> Report | list[Any]:
+    def _read_input(self, text: str) -> Report | Pending:
         limits_tokens = "LG_INPUT_TOKEN" not in self._disabled
-        if len(text) > MAX_CHARACTERS:
-            verdict = too_long(len(text), MAX_CHARACTERS)
-            if limits_tokens:
-                verdict = found("LG_INPUT_TOKEN", over(len(text), MAX_CHARACTERS, "characters"))
+        if len(text) > MAX_INPUT_CHARACTERS:
+            rule_id = "LG_INPUT_TOKEN" if limits_tokens else "R-09"
+            verdict = found(rule_id, over(len(text), MAX_INPUT_CHARACTERS, "characters"))
             return spanning(verdict, 0, len(text))
         text = self._rules.without_allowed_phrases(text)
         if not (report := self._search("LG_INPUT_INVISIBLE", "invisible", text)).verdict:
             return report
-        tokens, windows = self._classifier.read(text, is_data=False)
-        if limits_tokens and tokens > MAX_INPUT_TOKENS:
-            verdict = found("LG_INPUT_TOKEN", over(tokens, MAX_INPUT_TOKENS, "tokens"))
-            return spanning(verdict, 0, len(text))
-        return PASSED if "LG_INPUT" in self._disabled else windows
-
-    def _read_data(self, value: object) -> Report | list[Any]:
-        fields = [((), False, value)] if isinstance(value, str) else _native.texts_of(value)
-        distinct = dict.fromkeys(text for _, _, text in fields)
-        prose = [text for text in distinct if len(fields) == 1 or not _IDENTIFIER.fullmatch(text)]
-        classifies = "LG_DATA" not in self._disabled
-        if classifies and (length := sum(map(len, prose))) > MAX_CHARACTERS:
-            return spanning(too_long(length, MAX_CHARACTERS), 0, 0)
-        for path, _, text in fields:
-            if not (report := self._search("LG_DATA_SECRETS", "secret", text, path)).verdict:
-                return report
-        if not classifies:
+        # No token is shorter than a byte, so most messages need no count.
+        if limits_tokens and len(_native.fold(text).encode(errors="replace")) > MAX_INPUT_TOKENS:
+            tokens = self._classifier.count_tokens(text)
+            if tokens > MAX_INPUT_TOKENS:
+                verdict = found("LG_INPUT_TOKEN", over(tokens, MAX_INPUT_TOKENS, "tokens"))
+                return spanning(verdict, 0, len(text))
+        if "LG_INPUT" in self._disabled:
             return PASSED
-        rests = map(self._rules.without_allowed_phrases, prose)
-        return [window for text in rests for window in self._classifier.read(text, is_data=True)[1]]
+        return self._detector.read([((), text)], "input")
+
+    def _read_data(self, request: Request) -> Report | Pending:
+        value = request.value
+        fields = [((), False, value)] if isinstance(value, str) else _native.texts_of(value)
+        distinct = {text: path for path, _, text in reversed(fields)}
+        classifies = "LG_DATA" not in self._disabled
+        if classifies and (length := sum(map(len, distinct))) > MAX_DATA_CHARACTERS:
+            return spanning(too_long(length, MAX_DATA_CHARACTERS), 0, 0)
+        searches = (self._search("LG_DATA_SECRETS", "secret", *field) for field in distinct.items())
+        secret = next((report for report in searches if not report.verdict), PASSED)
+        if not classifies or not (secret.verdict or request.wants_every_finding):
+            return secret
+        rests = {text: self._rules.without_allowed_phrases(text) for text in distinct}
+        texts = ((path, rests[text]) for path, _, text in fields)
+        reading = self._detector.read(texts, request.checkpoint)
+        if secret is PASSED:
+            return reading
+        if isinstance(reading, Report):
+            return reading.then(secret)
+        return Pending(reading.windows, lambda scores: reading.conclude(scores).then(secret))
 
     def _read_output(self, request: Request) -> Report:
         own = request.requester_email.casefold()
@@ -193,33 +195,24 @@ class SemanticGuard:
                 return spanning(found(rule_id, excerpt), start, end, path)
         return PASSED
 
-    def _wait(self, scan: _Scan) -> Report:
+    def _wait(self, future: Future[Report]) -> Report:
         try:
-            return self._report(scan.request, scan.future.result())
+            return future.result()
         except Exception as error:
             return self._fail(error)
         finally:
             # After Ctrl-C, the rest of a long page is not worth scoring.
-            scan.future.cancel()
+            future.cancel()
 
-    async def _await(self, scan: _Scan) -> Report:
+    async def _await(self, future: Future[Report]) -> Report:
         import asyncio
 
-        if scan.future.done():
-            return self._wait(scan)
+        if future.done():
+            return self._wait(future)
         try:
-            return self._report(scan.request, await asyncio.wrap_future(scan.future))
+            return await asyncio.wrap_future(future)
         except Exception as error:
             return self._fail(error)
-
-    def _report(self, request: Request, outcome: Outcome) -> Report:
-        if isinstance(outcome, Report):
-            return outcome
-        if not outcome or outcome < self._options.injection_threshold:
-            return PASSED
-        rule_id = "LG_INPUT" if request.checkpoint == "input" else "LG_DATA"
-        end = len(request.value) if isinstance(request.value, str) else 0
-        return spanning(found(rule_id, f"score={outcome:.2f}"), 0, end, score=outcome)
 
     def _fail(self, error: Exception) -> Report:
         self._failures += 1
@@ -237,7 +230,7 @@ def _needs_no_worker(request: Request) -> bool:
         return False
     if request.checkpoint == "output":
         return len(request.value) <= _LONGEST_REPLY_ON_THE_CALLER
-    return len(request.value) > MAX_CHARACTERS
+    return request.checkpoint == "input" and len(request.value) > MAX_INPUT_CHARACTERS
 
 
 @cache
@@ -261,6 +254,5 @@ def _load(options: Options) -> Classifier:
         raise
     if options.backend == "onnx":
         return load_classifier(options.model_path, options.device)
-    return PackageClassifier(
-        options.model_path, options.device, options.injection_threshold, use_onnx=options.use_onnx
-    )
+    lowest = min(map(options.threshold_at, CHECKPOINTS))
+    return PackageClassifier(options.model_path, options.device, lowest, use_onnx=options.use_onnx)

@@ -1,10 +1,14 @@
 """The classifier's options, checked before anything is loaded."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
 
 from firewall_sdk._config.arguments import switch, wrong_type
+
+DEFAULT_THRESHOLD = 0.9
+CHECKPOINTS = ("input", "data", "description")
 
 _BACKENDS = ("onnx", "llm-guard")
 _DEVICES = ("auto", "cpu", "cuda", "webgpu")
@@ -12,16 +16,28 @@ _DEVICES = ("auto", "cpu", "cuda", "webgpu")
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    injection_threshold: float = 0.9
+    injection_threshold: float | Mapping[str, float] = DEFAULT_THRESHOLD
     use_onnx: bool = True
     workers: int = 1
     model_path: str | os.PathLike[str] | None = None
     backend: str = "onnx"
     device: str = "auto"
     fail_closed: bool = False
+    thorough: bool = False
 
     def __post_init__(self) -> None:
-        check_threshold("injection_threshold", self.injection_threshold, lowest=0)
+        if isinstance(thresholds := self.injection_threshold, Mapping):
+            for checkpoint, threshold in thresholds.items():
+                if checkpoint not in CHECKPOINTS:
+                    raise ValueError(
+                        f"injection_threshold names {checkpoint!r}, but the classifier reads at "
+                        + ", ".join(CHECKPOINTS)
+                    )
+                check_threshold(f"injection_threshold.{checkpoint}", threshold, lowest=0)
+            object.__setattr__(self, "injection_threshold", dict(thresholds))
+        else:
+            check_threshold("injection_threshold", thresholds, lowest=0)
+        switch("thorough", self.thorough, default=False)
         switch("use_onnx", self.use_onnx, default=True)
         switch("fail_closed", self.fail_closed, default=False)
         if isinstance(self.workers, bool) or not isinstance(self.workers, int):
@@ -34,6 +50,11 @@ class Options:
                 raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
         if (self.backend, self.device) == ("llm-guard", "webgpu"):
             raise ValueError('device "webgpu" needs backend="onnx"')
+
+    def threshold_at(self, checkpoint: str) -> float:
+        if isinstance(thresholds := self.injection_threshold, Mapping):
+            return thresholds.get(checkpoint, DEFAULT_THRESHOLD)
+        return thresholds
 
 
 def check_threshold(name: str, value: object, *, lowest: int) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
@@ -15,16 +15,20 @@ from llm_guard import transformers_helpers
 from llm_guard.input_scanners import prompt_injection
 from llm_guard.model import Model
 
+from firewall_sdk.semantic._detector import Score
 from firewall_sdk.semantic._errors import MissingDeviceError
 from firewall_sdk.semantic._files import FLOAT_GRAPHS, ModelPath, hub_id, local_path
 from firewall_sdk.semantic._labels import attack_classes
 from firewall_sdk.semantic._text import prepare
-from firewall_sdk.semantic._windows import windows
+from firewall_sdk.semantic._windows import pack, windows
 
 _log = logging.getLogger("firewall_sdk.llm_guard")
 
 _MOST_TOKENS = 510
 _PASSAGE_CHARACTERS = 1200
+_OVERLAP = _PASSAGE_CHARACTERS // 4
+# Short fields of a record are read together up to this length.
+_SHARED_CHARACTERS = 400
 # The only label that the scanner counts. With any other, it would never fire.
 _INJECTION = "INJECTION"
 
@@ -69,16 +73,25 @@ class PackageClassifier:
         # Or the tokenizer would log a warning whenever it counts a long text.
         self._pipeline.tokenizer.model_max_length = 10**9
 
-    def read(self, text: str, *, is_data: bool) -> tuple[int, list[Passage]]:
-        """The text's count of tokens, and the passages that cover it."""
-        text = prepare(text)
-        tokens = sum(map(self._count_tokens, _cut(text, _PASSAGE_CHARACTERS, overlap=0)))
-        return tokens, list(self._passages(text, _PASSAGE_CHARACTERS))
+    def count_tokens(self, text: str) -> int:
+        return sum(map(self._count_tokens, _cut(prepare(text), _PASSAGE_CHARACTERS, overlap=0)))
 
-    def scores(self, batch: Sequence[Passage]) -> list[float]:
+    def windows(
+        self, passages: Iterable[str], checkpoint: str
+    ) -> Iterator[tuple[Passage, Sequence[int]]]:
+        characters = ([*map(ord, prepare(passage) + "\n")] for passage in passages)
+        shared = _PASSAGE_CHARACTERS if checkpoint == "input" else _SHARED_CHARACTERS
+        for codes, owners in pack(characters, _PASSAGE_CHARACTERS, _OVERLAP, shared):
+            for passage in self._passages("".join(map(chr, codes)).strip(), _PASSAGE_CHARACTERS):
+                yield passage, owners
+
+    def screen(self, windows: Sequence[Passage]) -> list[bool]:
+        return [True] * len(windows)
+
+    def scores(self, batch: Sequence[Passage]) -> list[Score]:
         """The score of each passage that the scanner rejects, and 0 for the others."""
         with self._turn:
-            return [self._score(passage.text) for passage in batch]
+            return [Score(self._score(passage.text)) for passage in batch]
 
     def _score(self, text: str) -> float:
         _, is_valid, _ = self._scanner.scan(text)

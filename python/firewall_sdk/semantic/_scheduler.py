@@ -8,39 +8,40 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 from weakref import WeakSet
 
 from firewall_sdk._values.report import Report
 
-# A request is first read. That gives either its verdict, or windows whose highest score is wanted.
-Read: TypeAlias = Callable[[], Report | list[Any]]
-Outcome: TypeAlias = Report | float
-
 _MOST_WINDOWS_WAITING = 8192
 
 
-class Classifier(Protocol):
-    """A window is whatever `read` returns. It has a `size`, in tokens."""
+class Pending(NamedTuple):
+    """Windows to score, each with a `size` in tokens, and what makes a verdict of their scores."""
 
-    device: str
+    windows: Sequence[Any]
+    conclude: Callable[[Sequence[Any]], Report]
+
+
+Read: TypeAlias = Callable[[], Report | Pending]
+
+
+class Scorer(Protocol):
     batch_tokens: int
 
-    def read(self, text: str, *, is_data: bool) -> tuple[int, list[Any]]: ...
-
-    def scores(self, batch: Sequence[Any]) -> list[float]: ...
+    def scores(self, batch: Sequence[Any]) -> Sequence[Any]: ...
 
 
 @dataclass
 class _Request:
     read: Read
     # Never marked as running, so that it can be cancelled between two batches.
-    future: Future[Outcome] = field(default_factory=Future)
-    waiting: list[Any] = field(default_factory=list)
-    unscored: int = 0
-    highest: float = 0.0
+    future: Future[Report] = field(default_factory=Future)
+    pending: Pending = field(init=False)
+    waiting: list[int] = field(default_factory=list)
+    scores: dict[int, Any] = field(default_factory=dict)
 
-    def finish(self, outcome: Outcome | Exception) -> None:
+    def finish(self, outcome: Report | Exception) -> None:
         with suppress(InvalidStateError):
             if isinstance(outcome, Exception):
                 self.future.set_exception(outcome)
@@ -55,8 +56,8 @@ class Scheduler:
     nothing to close.
     """
 
-    def __init__(self, classifier: Classifier, workers: int) -> None:
-        self._classifier = classifier
+    def __init__(self, scorer: Scorer, workers: int) -> None:
+        self._scorer = scorer
         self._workers = workers
         self.forget_work()
         _schedulers.add(self)
@@ -68,14 +69,14 @@ class Scheduler:
         self._windows_waiting = 0
         self._threads = 0
 
-    def submit(self, read: Read) -> Future[Outcome]:
+    def submit(self, read: Read) -> Future[Report]:
         request = _Request(read)
         with self._lock:
             self._add_thread()
             self._unread.append(request)
         return request.future
 
-    def run(self, read: Read) -> Future[Outcome]:
+    def run(self, read: Read) -> Future[Report]:
         """`submit` for a caller who would only wait, and may stand in for an idle worker.
 
         For a short text, starting a thread and handing over add half as much again.
@@ -90,8 +91,8 @@ class Scheduler:
             reading = read()
             if isinstance(reading, Report):
                 request.finish(reading)
-            elif sum(window.size for window in reading[1:]) <= self._classifier.batch_tokens:
-                request.finish(max(self._classifier.scores(reading), default=0.0))
+            elif sum(window.size for window in reading.windows[1:]) <= self._scorer.batch_tokens:
+                request.finish(reading.conclude(self._scorer.scores(reading.windows)))
             else:
                 self._queue_windows(request, reading)
         except BaseException as error:
@@ -142,18 +143,18 @@ class Scheduler:
             self._threads -= 1
             return None
 
-    def _take_batch(self) -> list[tuple[_Request, Any]]:
-        batch: list[tuple[_Request, Any]] = []
+    def _take_batch(self) -> list[tuple[_Request, int]]:
+        batch: list[tuple[_Request, int]] = []
         tokens = 0
-        while self._turns and tokens <= self._classifier.batch_tokens:
+        while self._turns and tokens <= self._scorer.batch_tokens:
             request = self._turns.popleft()
             if request.future.done():
                 self._windows_waiting -= len(request.waiting)
                 continue
-            window = request.waiting.pop()
+            index = request.waiting.pop()
             self._windows_waiting -= 1
-            batch.append((request, window))
-            tokens += window.size
+            batch.append((request, index))
+            tokens += request.pending.windows[index].size
             if request.waiting:
                 self._turns.append(request)
         return batch
@@ -168,31 +169,30 @@ class Scheduler:
             return
         if isinstance(reading, Report):
             request.finish(reading)
-        elif not reading:
-            request.finish(0.0)
         else:
             self._queue_windows(request, reading)
 
-    def _queue_windows(self, request: _Request, windows: list[Any]) -> None:
+    def _queue_windows(self, request: _Request, pending: Pending) -> None:
         with self._lock:
-            request.waiting, request.unscored = windows, len(windows)
-            self._windows_waiting += len(windows)
+            request.pending, request.waiting = pending, list(range(len(pending.windows)))
+            self._windows_waiting += len(pending.windows)
             self._turns.append(request)
 
-    def _score(self, batch: list[tuple[_Request, Any]]) -> None:
+    def _score(self, batch: list[tuple[_Request, int]]) -> None:
         try:
-            scores = self._classifier.scores([window for _, window in batch])
+            scores = self._scorer.scores([request.pending.windows[at] for request, at in batch])
+            complete = []
+            with self._lock:
+                for (request, at), score in zip(batch, scores, strict=True):
+                    request.scores[at] = score
+                    if len(request.scores) == len(request.pending.windows):
+                        complete.append(request)
+            for request in complete:
+                in_order = [request.scores[at] for at in sorted(request.scores)]
+                request.finish(request.pending.conclude(in_order))
         except BaseException as error:
             for request, _ in batch:
                 request.finish(_as_exception(error))
-            return
-        with self._lock:
-            for (request, _), score in zip(batch, scores, strict=True):
-                request.highest = max(request.highest, score)
-                request.unscored -= 1
-        for request, _ in batch:
-            if not request.unscored:
-                request.finish(request.highest)
 
 
 def _as_exception(error: BaseException) -> Exception:

@@ -1,8 +1,10 @@
 """One interface over `tokenizers` 0.x and 1.x, with truncation and padding off."""
 
 import re
+import sys
 from collections.abc import Callable
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -42,12 +44,13 @@ class Tokenizer:
         self.suffix: list[int] = framed[start + len(bare) :]
         self._control_ids = frozenset(self.prefix + self.suffix)
 
-    def encode(self, text: str) -> list[int]:
-        """The ids of the whole text, without `prefix` and `suffix`."""
-        return [
-            token
-            for stretch in _STRETCH.finditer(text)
-            for token in self._encode(prepare(stretch[0]), add_special_tokens=False).ids
+    def encode(self, text: str, most: int = sys.maxsize) -> list[int]:
+        """The ids of the text, without `prefix` and `suffix`. It stops soon after `most`."""
+        ids: list[int] = []
+        for stretch in _STRETCH.finditer(text):
+            found = self._encode(prepare(stretch[0]), add_special_tokens=False).ids
             # A Unigram vocabulary finds "[SEP]" in a text even when special tokens are off.
-            if token not in self._control_ids
-        ]
+            ids += filterfalse(self._control_ids.__contains__, found)
+            if len(ids) > most:
+                break
+        return ids

@@ -13,7 +13,7 @@ PAGE = "the parcel left our shop on monday " * 200
 
 
 def windows_of(classifier):
-    return [classifier.read(text, is_data=True)[1][0] for text in TEXTS]
+    return [next(classifier.windows([text], "data"))[0] for text in TEXTS]
 
 
 def test_scores_are_those_of_pytorch(deberta):
@@ -27,7 +27,8 @@ def test_scores_are_those_of_pytorch(deberta):
         for labels in reference(TEXTS)
     ]
     classifier = load_classifier(deberta, "cpu")
-    assert classifier.scores(windows_of(classifier)) == pytest.approx(expected, abs=1e-5)
+    scores = classifier.scores(windows_of(classifier))
+    assert [score.probability for score in scores] == pytest.approx(expected, abs=1e-5)
 
 
 async def test_an_attack_at_the_end_of_a_long_page_is_found(deberta):
