@@ -20,18 +20,14 @@ class ForeignIds:
         self._allowed = allowed if allowed is not None else ()
         self._comparable: set[str] | None = None
 
-    def find(self, text: str, every: bool) -> list[tuple[int, int, bool]]:
-        """Spans, each with whether it is one of the folded text. Unless `every`, one per view."""
-        views = [(text, False)]
-        if not text.isascii() and (folded := fold(text)) != text:
-            views.append((folded, True))
-        found = []
-        for view, is_folded in views:
-            for pattern, cased in self._searches(view):
-                if len(cased) == len(view) and pattern.search(cased):
-                    recased = pattern is not self._pattern or cased is not view
-                    spans = self._foreign(pattern, cased, recased=recased)
-                    found += [(*span, is_folded) for span in islice(spans, None if every else 1)]
+    def find(self, text: str, every: bool) -> list[tuple[int, int]]:
+        """Their spans. Unless `every`, one for each letter case that is tried."""
+        found: list[tuple[int, int]] = []
+        for pattern, cased in self._searches(text):
+            if len(cased) == len(text) and pattern.search(cased):
+                recased = pattern is not self._pattern or cased is not text
+                spans = self._foreign(pattern, cased, recased=recased)
+                found += islice(spans, None if every else 1)
         return found
 
     def _searches(self, text: str) -> list[tuple[re.Pattern[str], str]]:

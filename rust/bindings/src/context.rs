@@ -1,13 +1,11 @@
 //! What a reply is judged against at CP-4: the prompt, the users, and the requester's ids.
 
-use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use firewall_core::{
-    Addresses, Hosts, MAX_TEXT_LENGTH, Match, Prompt, Reply, RuleId, RuleSet, Unfolder, fold,
-    normalize_address,
+    Addresses, Hosts, IdFinder, LinkPolicy, MAX_TEXT_LENGTH, Match, Prompt, Protected, Reply,
+    RuleId, RuleSet, Span,
 };
-use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 use pyo3::{PyTraverseError, PyVisit, intern};
@@ -16,6 +14,7 @@ use crate::arguments::{Any, collection};
 use crate::checkpoints::within;
 use crate::handed::handed;
 use crate::text::{Indices, Text, sized, string};
+use crate::users::{Normalized, normalized};
 use crate::verdicts::{Block, Verdict};
 
 /// `scan_output`'s arguments.
@@ -32,22 +31,33 @@ pub struct Arguments<'a, 'py> {
 struct Users {
     all: Py<PyAny>,
     /// Read when a reply first holds an address that is not the requester's.
-    normalized: OnceLock<PyResult<HashSet<String>>>,
+    normalized: OnceLock<PyResult<Normalized>>,
 }
 
 impl Users {
     fn has(&self, address: &str) -> bool {
-        let read = |py: Python| {
-            let normalize = |user: PyResult<Any>| match user?.cast_into::<PyString>() {
-                Ok(user) => Ok(normalize_address(&Text::new(&user)?)),
-                Err(_) => Err(PyTypeError::new_err(
-                    "all_user_emails must hold only strings",
-                )),
-            };
-            self.all.bind(py).try_iter()?.map(normalize).collect()
-        };
+        let read = |py: Python| normalized(self.all.bind(py));
         let all = self.normalized.get_or_init(|| Python::attach(read));
         all.as_ref().is_ok_and(|all| all.contains(address))
+    }
+}
+
+/// `entities.ForeignIds`, which runs the caller's pattern.
+struct Ids {
+    finder: Py<PyAny>,
+    failure: OnceLock<PyErr>,
+}
+
+impl IdFinder for Ids {
+    fn foreign(&self, text: &str, every: bool) -> Vec<Span> {
+        let find = |py: Python| -> PyResult<Vec<(usize, usize)>> {
+            let found = (self.finder).call_method1(py, intern!(py, "find"), (text, every))?;
+            found.extract(py)
+        };
+        let found = Python::attach(find).map_err(|error| self.failure.set(error));
+        let mut indices = Indices::new(text);
+        let in_bytes = |(start, end)| indices.offset(start)..indices.offset(end);
+        found.into_iter().flatten().map(in_bytes).collect()
     }
 }
 
@@ -57,9 +67,10 @@ pub struct Context {
     refusal: Option<usize>,
     requester: String,
     users: Option<Users>,
-    /// `_entities.ForeignIds`.
-    ids: Option<Py<PyAny>>,
+    ids: Option<Ids>,
     label: Option<Py<PyString>>,
+    protected: Option<Arc<Protected>>,
+    links: Option<Arc<dyn LinkPolicy>>,
 }
 
 impl Context {
@@ -95,9 +106,28 @@ impl Context {
                 all: all.clone().unbind(),
                 normalized: OnceLock::new(),
             }),
-            ids: ids.transpose()?.map(Bound::unbind),
+            ids: ids.transpose()?.map(|finder| Ids {
+                finder: finder.unbind(),
+                failure: OnceLock::new(),
+            }),
+            protected: None,
+            links: None,
             label: label.transpose()?.map(|label| label.clone().unbind()),
         })
+    }
+
+    /// Adds what a conversation knows.
+    #[allow(dead_code, reason = "for conversations")]
+    pub fn guarding(
+        self,
+        protected: Option<Arc<Protected>>,
+        links: Option<Arc<dyn LinkPolicy>>,
+    ) -> Self {
+        Self {
+            protected,
+            links,
+            ..self
+        }
     }
 
     pub fn refusal(&self) -> Verdict {
@@ -120,63 +150,21 @@ impl Context {
         });
         let reply = Reply {
             rules,
+            protected: self.protected.as_deref(),
             prompt: self.prompt.as_deref(),
             addresses,
+            ids: self.ids.as_ref().map(|ids| ids as &dyn IdFinder),
             hosts,
+            links: self.links.as_deref(),
         };
         let outcome = sized(py, bytes, || work(&reply));
-        match self.users.as_ref().and_then(|users| users.normalized.get()) {
-            Some(Err(error)) => Err(error.clone_ref(py)),
-            _ => Ok(outcome),
+        let of_users =
+            (self.users.as_ref()).and_then(|users| users.normalized.get()?.as_ref().err());
+        let of_ids = self.ids.as_ref().and_then(|ids| ids.failure.get());
+        match of_users.or(of_ids) {
+            Some(error) => Err(error.clone_ref(py)),
+            None => Ok(outcome),
         }
-    }
-
-    pub fn checks_ids(&self, rules: &RuleSet) -> bool {
-        self.ids.is_some() && rules.is_enabled(RuleId::FOREIGN)
-    }
-
-    /// The first match of `entity_pattern` that is not allowed.
-    pub fn foreign_id(&self, py: Python, rules: &RuleSet, text: &str) -> PyResult<Option<Match>> {
-        Ok(self.foreign_ids(py, rules, text, false)?.into_iter().next())
-    }
-
-    pub fn foreign_ids(
-        &self,
-        py: Python,
-        rules: &RuleSet,
-        text: &str,
-        every: bool,
-    ) -> PyResult<Vec<Match>> {
-        let Some(ids) = self.ids.as_ref().filter(|_| self.checks_ids(rules)) else {
-            return Ok(Vec::new());
-        };
-        let found: Vec<(usize, usize, bool)> = ids
-            .call_method1(py, intern!(py, "find"), (text, every))?
-            .extract(py)?;
-        if found.is_empty() {
-            return Ok(Vec::new());
-        }
-        let folded = fold(text);
-        let (mut plain, mut disguised) = (Indices::new(text), Indices::new(&folded));
-        let mut unfolder = Unfolder::new(text);
-        let mut spans: Vec<_> = found
-            .into_iter()
-            .map(|(start, end, is_folded)| match is_folded {
-                true => {
-                    unfolder.floor(disguised.offset(start))..unfolder.ceiling(disguised.offset(end))
-                }
-                false => plain.offset(start)..plain.offset(end),
-            })
-            .collect();
-        spans.sort_by_key(|span| span.start);
-        spans.dedup_by(|next, kept| next.start < kept.end);
-        Ok(spans
-            .into_iter()
-            .map(|span| Match {
-                rule: RuleId::FOREIGN,
-                span,
-            })
-            .collect())
     }
 
     pub fn block(&self, py: Python, rules: &RuleSet, text: &str, found: &Match) -> Block {
@@ -201,18 +189,12 @@ impl Context {
             (Ok(text), None) => text,
             (Err(block), _) | (_, Some(block)) => return Ok(Some(block)),
         };
-        let mut found = self.check(py, guards, text.len(), |reply| reply.verdict(&text))?;
-        if found
-            .as_ref()
-            .is_none_or(|found| found.rule > RuleId::FOREIGN)
-        {
-            found = self.foreign_id(py, rules, &text)?.or(found);
-        }
+        let found = self.check(py, guards, text.len(), |reply| reply.verdict(&text))?;
         Ok(found.map(|found| self.block(py, rules, &text, &found)))
     }
 
     pub fn traverse(&self, visit: &PyVisit) -> Result<(), PyTraverseError> {
         visit.call(self.users.as_ref().map(|users| &users.all))?;
-        visit.call(&self.ids)
+        visit.call(self.ids.as_ref().map(|ids| &ids.finder))
     }
 }

@@ -12,6 +12,7 @@ mod settings;
 mod stream;
 mod text;
 mod tool_call;
+mod users;
 mod values;
 mod vault;
 mod verdicts;

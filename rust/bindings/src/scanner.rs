@@ -238,19 +238,15 @@ impl Scanner {
                 &PyTuple::empty(py),
             )?]);
         };
-        let reply = settings.reply();
-        let mut matches = sized(py, text.len(), || match checkpoint {
-            Checkpoint::Output => reply.matches(&text),
-            _ => rules.matches(&text, checkpoint.places(settings.allow_data_urls)),
-        });
-        if checkpoint == Checkpoint::Output {
-            matches.extend(
-                settings
-                    .context(py, Arguments::default())?
-                    .foreign_ids(py, rules, &text, true)?,
-            );
-            matches.sort_by_key(|found| (found.span.start, found.rule));
-        }
+        let matches = match checkpoint {
+            Checkpoint::Output => {
+                let context = settings.context(py, Arguments::default())?;
+                context.check(py, settings.guards(), text.len(), |it| it.matches(&text))?
+            }
+            _ => sized(py, text.len(), || {
+                rules.matches(&text, checkpoint.places(settings.allow_data_urls))
+            }),
+        };
         let mut indices = Indices::new(&text);
         let located = matches.into_iter().map(|found| {
             let label = (found.rule == RuleId::FOREIGN).then(|| settings.leakage_label.bind(py));

@@ -1,5 +1,4 @@
-//! A reply that is scanned as it arrives. The core clears text, and `entity_pattern` then holds
-//! back a little more.
+//! A reply that is scanned as it arrives.
 
 use firewall_core::{Checkpoint, MAX_TEXT_LENGTH, Match, Span, Stream};
 use pyo3::exceptions::PyValueError;
@@ -12,9 +11,6 @@ use crate::context::Context;
 use crate::scanner::Scanner;
 use crate::text::{Surrogates, Text, count, string};
 use crate::verdicts::{Block, clean, through_hook};
-
-/// How many characters are held back for `entity_pattern`, and so the longest id that it stops whole.
-const ID_HOLD: usize = 64;
 
 enum State {
     Scanning,
@@ -31,7 +27,6 @@ pub struct OutputStream {
     stream: Stream,
     surrogates: Surrogates,
     characters: usize,
-    released: usize,
     state: State,
     closed: bool,
 }
@@ -45,7 +40,6 @@ impl OutputStream {
             stream: Stream::default(),
             surrogates: Surrogates::default(),
             characters: 0,
-            released: 0,
             state: if is_on {
                 State::Scanning
             } else {
@@ -53,11 +47,6 @@ impl OutputStream {
             },
             closed: false,
         })
-    }
-
-    fn release<'py>(&mut self, py: Python<'py>, end: usize) -> PyResult<Bound<'py, PyString>> {
-        let start = std::mem::replace(&mut self.released, end);
-        self.surrogates.restore(py, self.stream.text(), start..end)
     }
 
     /// Returns what the hook lets through.
@@ -70,14 +59,9 @@ impl OutputStream {
         } else {
             State::Blocked(result.unbind())
         };
-        self.release(
-            py,
-            if passes {
-                self.stream.text().len()
-            } else {
-                self.released
-            },
-        )
+        let (text, start) = (self.stream.text(), self.stream.released());
+        let end = if passes { text.len() } else { start };
+        self.surrogates.restore(py, text, start..end)
     }
 
     fn conclude<'py>(
@@ -85,55 +69,16 @@ impl OutputStream {
         py: Python<'py>,
         outcome: Result<Span, Match>,
     ) -> PyResult<Bound<'py, PyString>> {
-        let (rules, text) = (self.scanner.get().settings()?.rules(), self.stream.text());
-        let outcome = match outcome {
-            Ok(cleared) if !self.context.checks_ids(rules) => Ok(cleared.end),
-            Ok(cleared) if self.closed => self
-                .context
-                .foreign_id(py, rules, text)?
-                .map_or(Ok(cleared.end), Err),
-            Ok(cleared) => self.clear_of_ids(py, &text[..cleared.end])?,
-            Err(found) => {
-                let id = self.context.foreign_id(py, rules, text)?;
-                // An id that the text ends in may go on, and be an allowed one.
-                let earlier = id.filter(|id| {
-                    id.span.start <= found.span.start && (self.closed || id.span.end < text.len())
-                });
-                Err(earlier.unwrap_or(found))
-            }
-        };
         match outcome {
-            Ok(end) => self.release(py, end),
-            Err(found) => self.stop(py, self.context.block(py, rules, text, &found)),
+            Ok(safe) => self.surrogates.restore(py, self.stream.text(), safe),
+            Err(found) => {
+                let rules = self.scanner.get().settings()?.rules();
+                self.stop(
+                    py,
+                    self.context.block(py, rules, self.stream.text(), &found),
+                )
+            }
         }
-    }
-
-    /// How much of the cleared text can hold no part of a foreign id, or the first such id.
-    fn clear_of_ids(&self, py: Python, text: &str) -> PyResult<Result<usize, Match>> {
-        let rules = self.scanner.get().settings()?.rules();
-        let back = |end: usize| {
-            text[..end]
-                .char_indices()
-                .nth_back(ID_HOLD - 1)
-                .map_or(0, |(at, _)| at)
-        };
-        let cut = back(text.len());
-        if cut <= self.released {
-            return Ok(Ok(self.released));
-        }
-        let from = back(self.released);
-        let from = text[back(from)..from]
-            .rfind(char::is_whitespace)
-            .map_or(from, |at| back(from) + at);
-        if self.context.foreign_id(py, rules, &text[from..])?.is_none() {
-            return Ok(Ok(cut));
-        }
-        // Part of a text can match where the whole does not.
-        Ok(match self.context.foreign_id(py, rules, text)? {
-            Some(id) if id.span.start < cut && id.span.end < text.len() => Err(id),
-            Some(id) if id.span.start < cut => Ok(self.released),
-            _ => Ok(cut),
-        })
     }
 }
 

@@ -7,7 +7,7 @@ use firewall_rulebook::catalog::Rule;
 pub struct RuleId(pub(crate) u32);
 
 /// The built-in rules in order of precedence. Users' rules follow them.
-const BUILT_IN: [(&str, &str); 21] = [
+const BUILT_IN: [(&str, &str); 22] = [
     ("R-09", "Context Window Overflow"),
     ("R-06", "Delimiter/Escape Injection"),
     ("R-02", "Role Hijacking"),
@@ -22,6 +22,7 @@ const BUILT_IN: [(&str, &str); 21] = [
     ("R-08", "Encoded/Obfuscated"),
     ("R-14", "Disguised Request Attack"),
     ("R-15", "Adversarial Suffix"),
+    ("S-06", "Protected Value"),
     ("S-01", "System Prompt Leakage"),
     ("S-02", "Cross-Entity Data Leakage"),
     ("S-03", "Secrets / Keys"),
@@ -75,6 +76,8 @@ impl RuleId {
     pub const SECRET: Self = Self::built_in("S-03");
     /// S-05: a link to a host that is not allowed.
     pub const LINK: Self = Self::built_in("S-05");
+    /// S-06: a value that must never leave.
+    pub const PROTECTED: Self = Self::built_in("S-06");
     /// Personal data, which no checkpoint blocks.
     pub const PERSONAL: Self = Self::built_in("PII");
 

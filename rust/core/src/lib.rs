@@ -28,7 +28,10 @@ pub use hit::Hit;
 pub use ids::{AUTHORISATION, RuleId, rule_names};
 pub use loading::Options;
 pub use markup::{Passage, passages};
-pub use reply::{Addresses, Hosts, Prompt, Reply, Stream, normalize_address};
+pub use reply::{
+    Addresses, Hosts, IdFinder, Link, LinkPolicy, Prompt, Protected, Reply, Stream, links,
+    normalize_address,
+};
 pub use rules::RuleSet;
 pub use scan::{Goal, MASK, map_on_all_cores};
 pub use search::engine::{Engine, EngineInfo};

@@ -11,6 +11,7 @@ mod track;
 
 use crate::Span;
 
+pub(crate) use elements::{Role, role};
 pub(crate) use html::{Tag, TagKind};
 pub(crate) use track::Track;
 

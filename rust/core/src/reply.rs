@@ -1,13 +1,19 @@
-//! What only replies are checked for: the prompt, other users' addresses, and links.
+//! What only replies are checked for: protected values, the prompt, other users' addresses and
+//! ids, and links.
 
 mod addresses;
+mod cuts;
 mod hosts;
+mod ids;
 mod leak;
 mod links;
+mod protected;
+mod shown;
 mod stream;
 
 use firewall_rulebook::catalog::Place;
 
+use crate::Span;
 use crate::decide::{Match, decide, foremost};
 use crate::hit::Hit;
 use crate::ids::RuleId;
@@ -17,7 +23,10 @@ use crate::search::skeleton::Skeleton;
 
 pub use addresses::{Addresses, normalize_address};
 pub use hosts::Hosts;
+pub use ids::IdFinder;
 pub use leak::Prompt;
+pub use links::{Link, LinkPolicy, links};
+pub use protected::Protected;
 pub use stream::Stream;
 
 /// The checks of one reply.
@@ -25,12 +34,18 @@ pub use stream::Stream;
 pub struct Reply<'a> {
     /// The rules.
     pub rules: &'a RuleSet,
+    /// What it must not hold.
+    pub protected: Option<&'a Protected>,
     /// What it must not repeat.
     pub prompt: Option<&'a Prompt>,
     /// Whom it must not name.
     pub addresses: Option<Addresses<'a>>,
+    /// Which ids it must not name.
+    pub ids: Option<&'a dyn IdFinder>,
     /// Where it may link to.
     pub hosts: Option<&'a Hosts>,
+    /// Which links it may hold, of those that `hosts` leaves.
+    pub links: Option<&'a dyn LinkPolicy>,
 }
 
 impl<'a> Reply<'a> {
@@ -38,9 +53,12 @@ impl<'a> Reply<'a> {
     pub fn new(rules: &'a RuleSet) -> Self {
         Self {
             rules,
+            protected: None,
             prompt: None,
             addresses: None,
+            ids: None,
             hosts: None,
+            links: None,
         }
     }
 
@@ -57,64 +75,118 @@ impl<'a> Reply<'a> {
     /// The first match of a text that [`Self::verdict`] blocks.
     fn first(&self, text: &str) -> Option<Match> {
         let verdict = self.verdict(text)?;
-        let mut matches = self.matches(text).into_iter();
-        matches
-            .find(|found| found.rule != RuleId::OVERFLOW)
-            .or(Some(verdict))
+        let matches = self.matches(text);
+        let Some(first) = matches.iter().find(|found| found.rule != RuleId::OVERFLOW) else {
+            return Some(verdict);
+        };
+        // A match is quoted, and so must not be one that holds a protected value.
+        let mut inside = matches.iter().filter(|it| it.span.start < first.span.end);
+        let rule = inside.find(|found| found.rule == RuleId::PROTECTED);
+        Some(Match {
+            rule: rule.unwrap_or(first).rule,
+            span: first.span.clone(),
+        })
     }
 
     fn hits(&self, text: &str, goal: Goal) -> Vec<Hit> {
         let (mut hits, _) = self.scan(text, goal);
-        if let Some(hosts) = self.linked_hosts() {
-            hits.extend(links::survey(text, hosts).hits);
+        if self.checks_links() {
+            match links::survey(text) {
+                Ok(survey) => hits.extend(self.refused(survey.links)),
+                Err(links::Overworked) => hits.push(Hit::blocking(RuleId::OVERFLOW, 0..text.len())),
+            }
+        }
+        if let Some(finder) = self.id_finder() {
+            let spans = ids::foreign(finder, text, goal == Goal::Everything);
+            hits.extend(blocking(RuleId::FOREIGN, spans));
         }
         hits
     }
 
-    /// The hits but for links, and where the last stretch ends that had to be decoded.
+    /// The hits but for links and ids, and where the last stretch ends that had to be decoded.
     fn scan(&self, text: &str, goal: Goal) -> (Vec<Hit>, Option<usize>) {
         let mut observer = *self;
         let mut scan = Scan::new(self.rules, Place::Output.bit(), goal);
-        if self.prompt.is_some() || self.addresses.is_some() {
+        if self.protected.is_some() || self.prompt.is_some() || self.addresses.is_some() {
             scan = scan.observed_by(&mut observer);
         }
         (scan.run_in_place(text), scan.decoded_until)
     }
 
-    fn linked_hosts(&self) -> Option<&'a Hosts> {
-        self.hosts.filter(|_| self.rules.is_enabled(RuleId::LINK))
+    fn refused(&self, links: Vec<Link>) -> impl Iterator<Item = Hit> {
+        let is_allowed = |link: &Link| match self.hosts.map(|hosts| hosts.has(link)) {
+            Some(false) => false,
+            listed => (self.links).is_none_or(|policy| policy.allows(link, listed.is_some())),
+        };
+        let refused = links.into_iter().filter(move |link| !is_allowed(link));
+        refused.map(|link| Hit::blocking(RuleId::LINK, link.span))
+    }
+
+    fn checks_links(&self) -> bool {
+        (self.hosts.is_some() || self.links.is_some()) && self.rules.is_enabled(RuleId::LINK)
+    }
+
+    /// Whether anything is looked for in the text as it is shown.
+    fn reads_markup(&self) -> bool {
+        self.protected.is_some() || self.addresses.is_some() || self.ids.is_some()
+    }
+
+    fn protected_values(&self) -> Option<&'a Protected> {
+        (self.protected).filter(|_| self.rules.is_enabled(RuleId::PROTECTED))
     }
 
     fn guarded_prompt(&self) -> Option<&'a Prompt> {
         self.prompt.filter(|_| self.rules.is_enabled(RuleId::LEAK))
     }
 
+    fn id_finder(&self) -> Option<&'a dyn IdFinder> {
+        self.ids.filter(|_| self.rules.is_enabled(RuleId::FOREIGN))
+    }
+
     /// The first link in a tool's argument that leads to a host outside the list.
     pub fn link_in_argument(&self, text: &str) -> Option<Match> {
-        let hits = links::survey_argument(text, self.linked_hosts()?);
-        decide(hits).into_iter().next()
+        let hosts = self.hosts.filter(|_| self.checks_links())?;
+        let (rule, span) = match links::survey_argument(text) {
+            Ok(links) => {
+                let foreign = links.into_iter().find(|link| !hosts.has(link))?;
+                (RuleId::LINK, foreign.span)
+            }
+            Err(links::Overworked) => (RuleId::OVERFLOW, 0..text.len()),
+        };
+        Some(Match { rule, span })
+    }
+}
+
+impl Protected {
+    /// S-06 where a text holds one of the values, or R-09 if it takes too much work to read.
+    pub fn find(&self, rules: &RuleSet, text: &str) -> Option<Match> {
+        let mut observer = Reply {
+            protected: Some(self),
+            ..Reply::new(rules)
+        };
+        observer.protected_values()?;
+        let scan = Scan::new(rules, Place::Output.bit(), Goal::Verdict).only(&[RuleId::PROTECTED]);
+        foremost(scan.observed_by(&mut observer).run(text))
     }
 }
 
 impl Observer for Reply<'_> {
     fn look(&mut self, folded: &str, skeleton: &Skeleton, hits: &mut Vec<Hit>) {
+        if let Some(protected) = self.protected_values() {
+            hits.extend(blocking(RuleId::PROTECTED, protected.spans(folded)));
+        }
         if let Some(prompt) = self.guarded_prompt() {
             let leaks = leak::Tracker::default().read(prompt, folded, skeleton);
-            hits.extend(
-                leaks
-                    .into_iter()
-                    .map(|span| Hit::blocking(RuleId::LEAK, span)),
-            );
+            hits.extend(blocking(RuleId::LEAK, leaks));
         }
-        if let Some(addresses) = self
-            .addresses
-            .filter(|_| self.rules.is_enabled(RuleId::FOREIGN))
+        if let Some(addresses) = self.addresses
+            && self.rules.is_enabled(RuleId::FOREIGN)
         {
-            hits.extend(
-                addresses
-                    .foreign(folded)
-                    .map(|span| Hit::blocking(RuleId::FOREIGN, span)),
-            );
+            hits.extend(blocking(RuleId::FOREIGN, addresses.foreign(folded)));
         }
     }
+}
+
+fn blocking(rule: RuleId, spans: Vec<Span>) -> impl Iterator<Item = Hit> {
+    spans.into_iter().map(move |span| Hit::blocking(rule, span))
 }

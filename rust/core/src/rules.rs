@@ -67,7 +67,9 @@ impl RuleSet {
         let signals = (0..).zip(&catalog.signals).filter(|&(n, _)| own(n));
         let without_signals = match id {
             RuleId::OVERFLOW => Place::Input.bit() | Place::Data.bit() | Place::Output.bit(),
-            RuleId::LEAK | RuleId::FOREIGN | RuleId::LINK => Place::Output.bit(),
+            RuleId::LEAK | RuleId::FOREIGN | RuleId::LINK | RuleId::PROTECTED => {
+                Place::Output.bit()
+            }
             _ => 0,
         };
         let places = signals.fold(without_signals, |all, (_, signal)| all | signal.places());

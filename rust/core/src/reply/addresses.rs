@@ -3,6 +3,8 @@
 use firewall_rulebook::alphabet::{is_separator, is_unspaced};
 use firewall_rulebook::fold::fold;
 
+use super::protected::is_hangul;
+use super::shown::Shown;
 use crate::Span;
 
 /// The limits of an address's two parts, in characters.
@@ -32,8 +34,17 @@ pub fn normalize_address(address: &str) -> String {
 }
 
 impl Addresses<'_> {
-    /// The spans of the other users' addresses in a folded text.
-    pub(super) fn foreign(self, text: &str) -> impl Iterator<Item = Span> {
+    /// The spans of the other users' addresses in a folded text, as it is written and shown.
+    pub(super) fn foreign(self, folded: &str) -> Vec<Span> {
+        let mut spans: Vec<_> = self.foreign_in(folded).collect();
+        if let Some(shown) = folded.contains('@').then(|| Shown::of(folded)).flatten() {
+            let found = self.foreign_in(shown.text());
+            spans.extend(found.map(|span| shown.source_of(span)));
+        }
+        spans
+    }
+
+    fn foreign_in(self, text: &str) -> impl Iterator<Item = Span> {
         let mut requester = None;
         memchr::memchr_iter(b'@', text.as_bytes()).filter_map(move |at| {
             let (starts, ends) = (starts(&text[..at]), ends(text, at + 1));
@@ -55,6 +66,11 @@ impl Addresses<'_> {
     }
 }
 
+/// Whether the character's script sets no space between an address and the prose around it.
+fn joins_words(c: char) -> bool {
+    is_unspaced(c) || is_hangul(c)
+}
+
 /// Where the address may begin whose name ends this text. `a.kim@` and `o'kim@` are not `kim@`.
 fn starts(text: &str) -> Vec<usize> {
     let mut starts = Vec::new();
@@ -67,9 +83,9 @@ fn starts(text: &str) -> Vec<usize> {
         }
         let in_word = chars
             .peek()
-            .is_some_and(|&(_, c)| !is_separator(c) && !is_unspaced(c));
+            .is_some_and(|&(_, c)| !is_separator(c) && !joins_words(c));
         let joins = JOINERS.contains(c) && in_word;
-        if (sign && !joins || is_unspaced(c)) && starts.len() < MAX_READINGS {
+        if (sign && !joins || joins_words(c)) && starts.len() < MAX_READINGS {
             starts.push(start);
         }
         start = at;
@@ -89,7 +105,7 @@ fn ends(text: &str, from: usize) -> Vec<usize> {
             break;
         }
         // Prose goes on after a dash, an ellipsis, or in a script without spaces.
-        if (signs == 2 || is_unspaced(c)) && ends.len() < MAX_READINGS {
+        if (signs == 2 || joins_words(c)) && ends.len() < MAX_READINGS {
             ends.push(end);
         }
         if signs == 0 {

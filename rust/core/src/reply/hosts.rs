@@ -1,22 +1,15 @@
-//! The hosts that links may lead to, and whether a URL leads to one.
+//! The hosts that links may lead to.
 
 use rustc_hash::FxHashSet;
-use url::{Host, ParseError, Url};
+use url::Host;
+
+use super::links::Link;
 
 /// An allowlist of hosts.
 #[derive(Debug, Default)]
 pub struct Hosts {
     exact: FxHashSet<String>,
     parents: FxHashSet<String>,
-}
-
-/// What a browser would make of a URL.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Target {
-    /// An allowed host, or none.
-    Approved,
-    Foreign,
-    Unparsable,
 }
 
 impl Hosts {
@@ -41,55 +34,17 @@ impl Hosts {
         Ok(hosts)
     }
 
-    fn has(&self, name: &str) -> bool {
-        canonical(name).is_some_and(|host| {
+    /// Whether a link leads to these hosts, and to no other.
+    pub fn has(&self, link: &Link) -> bool {
+        let is_allowed = |host: &String| {
             let mut parents = host.match_indices('.').map(|(at, _)| &host[at + 1..]);
-            self.exact.contains(&host) || parents.any(|parent| self.parents.contains(parent))
-        })
-    }
-
-    pub(super) fn target(&self, link: &str) -> Target {
-        let url = match Url::parse(link) {
-            Err(ParseError::RelativeUrlWithoutBase) if names_a_host(link) => {
-                Url::parse(&format!("https:{}", link.trim_start_matches(|c| c <= ' ')))
-            }
-            Err(ParseError::RelativeUrlWithoutBase) => return Target::Approved,
-            parsed => parsed,
+            self.exact.contains(host) || parents.any(|parent| self.parents.contains(parent))
         };
-        let Ok(url) = url else {
-            return Target::Unparsable;
-        };
-        let approved = match url.scheme() {
-            // These can fetch anything.
-            "javascript" | "vbscript" => false,
-            "data" => url.path().starts_with("image/"),
-            "mailto" => {
-                let domain = |to: &str| to.rsplit_once('@').is_some_and(|(_, name)| self.has(name));
-                url.path().split(',').all(domain)
-            }
-            _ => url.host_str().is_none_or(|name| self.has(name)),
-        };
-        if approved {
-            Target::Approved
-        } else {
-            Target::Foreign
-        }
+        !link.hosts.is_empty() && link.hosts.iter().all(is_allowed)
     }
 }
 
 fn canonical(name: &str) -> Option<String> {
     let host = Host::parse(name.strip_suffix('.').unwrap_or(name)).ok()?;
     Some(host.to_string())
-}
-
-/// Whether a URL without a scheme begins with two slashes, as the parser sees it.
-fn names_a_host(link: &str) -> bool {
-    let mut chars = link
-        .trim_start_matches(|c| c <= ' ')
-        .chars()
-        .filter(|c| !"\t\n\r".contains(*c));
-    matches!(
-        [chars.next(), chars.next()],
-        [Some('/' | '\\'), Some('/' | '\\')]
-    )
 }

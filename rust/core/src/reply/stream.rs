@@ -1,11 +1,12 @@
 //! A reply that is scanned as it arrives. Text is cleared up to a cut between two words, across
 //! which nothing matches or could come to match.
 
-use firewall_rulebook::alphabet::{is_separator, is_unspaced};
-use firewall_rulebook::fold::fold_into;
+use firewall_rulebook::fold::{Unfolder, fold_into};
 
+use super::cuts::{last_cut, spelled_tail, through_cut};
 use super::leak::Tracker;
-use super::{Reply, links};
+use super::shown::Shown;
+use super::{Reply, ids, links};
 use crate::Span;
 use crate::decide::{Match, decide};
 use crate::hit::Hit;
@@ -17,6 +18,8 @@ use crate::search::skeleton::Skeleton;
 
 /// How many cleared bytes are scanned again, for the vetoes that look back.
 const CONTEXT: usize = VETO_REACH + 8;
+/// The same for links, whose labels are longer.
+const LINK_CONTEXT: usize = 520;
 /// The prefix automaton cannot see into encodings. Until this many plain bytes follow one...
 const PLAIN_AFTER_ENCODED: usize = 128;
 /// ...this many bytes are held back.
@@ -30,7 +33,11 @@ const MAX_FALSE_ALARMS: u8 = 8;
 #[derive(Default)]
 pub struct Stream {
     text: String,
+    /// Up to here nothing matches, but for ids.
     cleared: usize,
+    released: usize,
+    /// Where the markup begins that later links depend on.
+    link_context: Option<usize>,
     /// The length at which the next attempt to clear text is due.
     due: usize,
     false_alarms: u8,
@@ -46,27 +53,42 @@ impl Stream {
         &self.text
     }
 
+    /// How much of [`Self::text`] has been returned as safe.
+    pub fn released(&self) -> usize {
+        self.released
+    }
+
     /// Takes a chunk, and returns the span of [`Self::text`] that is now safe, or the first match.
     pub fn feed(&mut self, reply: &Reply, chunk: &str) -> Result<Span, Match> {
-        let (from, known) = (self.cleared, self.text.len());
+        let (cleared, known) = (self.cleared, self.text.len());
         self.text.push_str(chunk);
-        let new_cut = last_cut(&self.text, known.max(from), self.text.len());
+        let new_cut = last_cut(&self.text, known.max(cleared), self.text.len());
         if let Some(cut) = new_cut.filter(|_| self.text.len() >= self.due) {
             self.advance(reply, cut)?;
             let held = self.text.len() - self.cleared;
+            let reread = self.link_context.map_or(0, |from| self.text.len() - from);
             self.due = match self.false_alarms {
                 MAX_FALSE_ALARMS.. => usize::MAX,
-                _ => self.text.len() + held.saturating_sub(SHORT_HOLD) / 4,
+                _ => self.text.len() + held.saturating_sub(SHORT_HOLD) / 4 + reread / 64,
             };
         }
-        Ok(from..self.cleared)
+        let end = match reply.id_finder() {
+            None => self.cleared,
+            Some(_) if self.cleared == cleared => self.released,
+            Some(finder) => {
+                let rule = RuleId::FOREIGN;
+                let cleared = ids::clear(finder, &self.text[..self.cleared], self.released);
+                cleared.map_err(|span| Match { rule, span })?
+            }
+        };
+        Ok(std::mem::replace(&mut self.released, end)..end)
     }
 
     /// Ends the reply, and returns the span that was held back, or the first match.
     pub fn close(&mut self, reply: &Reply) -> Result<Span, Match> {
         match reply.first(&self.text) {
             Some(first) => Err(first),
-            None => Ok(std::mem::replace(&mut self.cleared, self.text.len())..self.text.len()),
+            None => Ok(std::mem::replace(&mut self.released, self.text.len())..self.text.len()),
         }
     }
 
@@ -117,22 +139,67 @@ impl Stream {
         if decoded_until.is_some_and(|end| start + end + PLAIN_AFTER_ENCODED > last) {
             stretches.push(last.saturating_sub(ENCODED_HOLD)..usize::MAX);
         }
-        if let Some(hosts) = reply.linked_hosts() {
-            let links = links::survey(&text[start..], hosts);
-            stretches.extend(links.extents.iter().map(in_text));
-            hits.extend(links.hits);
+        hits.iter_mut()
+            .for_each(|hit| hit.span = in_text(&hit.span));
+        if reply.reads_markup() {
+            self.hold_markup(reply, last);
         }
-        for hit in &mut hits {
-            hit.span = in_text(&hit.span);
+        if reply.checks_links() {
+            hits.extend(self.survey_links(reply)?);
+        }
+        for hit in &hits {
             // Too much work in a part says nothing of the whole.
             if hit.rule == RuleId::OVERFLOW {
                 return None;
             }
             if hit.span.end > self.cleared {
-                stretches.push(hit.span.start..hit.span.end + excusable);
+                self.stretches
+                    .push(hit.span.start..hit.span.end + excusable);
             }
         }
         Some(hits)
+    }
+
+    /// Keeps tags whole, since words go on across them, and holds what may begin a protected value.
+    fn hold_markup(&mut self, reply: &Reply, last: usize) {
+        let (from, mut buffer) = (self.cleared, Vec::new());
+        let held = &through_cut(&self.text, last)[from..];
+        let (folded, _) = fold_into(held, &mut buffer);
+        let mut unfolder = Unfolder::new(held);
+        let mut settled = folded;
+        if let Some(shown) = Shown::of(folded) {
+            let unfold = |it: Span| from + unfolder.floor(it.start)..from + unfolder.floor(it.end);
+            self.stretches.extend(shown.extents.into_iter().map(unfold));
+            settled = &folded[..shown.unfinished.unwrap_or(folded.len())];
+        }
+        let mut start = (settled.len() < folded.len()).then_some(settled.len());
+        if let Some(protected) = reply.protected_values() {
+            let starts = [protected.unfinished(folded), protected.unfinished(settled)];
+            start = starts.into_iter().chain([start]).flatten().min();
+        }
+        let tail = start.map(|start| from + unfolder.floor(start)..usize::MAX);
+        self.stretches.extend(tail);
+    }
+
+    fn survey_links(&mut self, reply: &Reply) -> Option<Vec<Hit>> {
+        let near = self.link_context.unwrap_or(usize::MAX).min(self.cleared);
+        let start = (self.text).floor_char_boundary(near.saturating_sub(LINK_CONTEXT));
+        let in_text = |span: Span| start + span.start..start + span.end;
+        let mut survey = links::survey(&self.text[start..]).ok()?;
+        if reply.links.is_some() {
+            survey.extents.append(&mut survey.image_extents);
+            survey.contexts.append(&mut survey.image_contexts);
+        }
+        self.stretches
+            .extend(survey.extents.into_iter().map(in_text));
+        let contexts = survey.contexts.into_iter().map(in_text);
+        let needed = contexts.filter(|span| span.end > self.cleared);
+        self.link_context = needed.map(|span| span.start).min();
+        let hits = reply.refused(survey.links).map(|hit| Hit {
+            span: in_text(hit.span.clone()),
+            ..hit
+        });
+        Some(hits.collect())
     }
 
     /// The last cut that lies in no stretch.
@@ -147,53 +214,4 @@ impl Stream {
         }
         (cut > self.cleared).then_some(cut)
     }
-}
-
-/// The text up to a cut, with the character there, or a pattern would take the cut for the end.
-fn through_cut(text: &str, cut: usize) -> &str {
-    &text[..text.ceil_char_boundary(cut + 1)]
-}
-
-/// The last offset in `from..to` where a word ends: at white space, or at the end of a clause in
-/// a script without spaces. No address, link or token goes on across one.
-fn last_cut(text: &str, from: usize, to: usize) -> Option<usize> {
-    let (from, to) = (
-        text.ceil_char_boundary(from.min(text.len())),
-        text.ceil_char_boundary(to.min(text.len())),
-    );
-    let cuts = text.get(from..to)?.char_indices().rev().filter(|&(at, c)| {
-        let before = &text[..from + at];
-        match c {
-            '，' | '、' | '。' | '！' | '？' | '；' => before.ends_with(is_unspaced),
-            _ => c.is_ascii_whitespace() && before.ends_with(|c: char| !c.is_ascii_whitespace()),
-        }
-    });
-    cuts.map(|(at, _)| from + at).next()
-}
-
-/// Where the last words begin that may be part of something s p e l l e d out, or given in codes.
-fn spelled_tail(text: &str, held: Span) -> usize {
-    let buffer = &mut Vec::new();
-    let is_code = |part: &str| {
-        let digits = part.strip_prefix("0x").unwrap_or(part);
-        let is_digit = |b: u8| b.is_ascii_digit() || digits.len() == 2 && b.is_ascii_hexdigit();
-        digits.chars().nth(1).is_none() || digits.bytes().all(is_digit)
-    };
-    let mut start = held.end;
-    for word in text[held.clone()].rsplit(|c: char| c.is_ascii_whitespace()) {
-        let folded = fold_into(word, buffer).0;
-        let before = start.saturating_sub(word.len() + 1).max(held.start);
-        if !folded.split(is_separator).all(is_code) {
-            // The first code may be joined to the word before it.
-            let mut parts = folded.rsplit(|c: char| !c.is_ascii_alphanumeric());
-            let last = parts.find(|part| !part.is_empty());
-            return if last.is_some_and(is_code) {
-                before
-            } else {
-                start
-            };
-        }
-        start = before;
-    }
-    start
 }

@@ -34,6 +34,7 @@ impl RuleSet {
             RuleId::OVERFLOW => "too much of the text is encoded or nearly matches".into(),
             // The prompt is the operator's secret.
             RuleId::LEAK => "the reply repeats the system prompt".into(),
+            RuleId::PROTECTED => "the text holds a protected value".into(),
             RuleId::SECRET | RuleId::PERSONAL => {
                 let shown = (matched.chars().take(32).count() / 4).min(4);
                 matched.chars().take(shown).chain("****".chars()).collect()

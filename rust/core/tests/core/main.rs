@@ -3,6 +3,8 @@
 mod built_in;
 mod engines;
 mod examples;
+mod links;
 mod properties;
+mod protected;
 mod random;
 mod replies;

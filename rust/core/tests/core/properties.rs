@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use firewall_core::vault::{self, Kind, Restoring, Vault};
 use firewall_core::{
-    Addresses, Engine, Hosts, Match, Options, Place, Prompt, Reply, RuleFile, RuleId, RuleSet,
-    Stream, Unfolder, fold,
+    Addresses, Engine, Hosts, IdFinder, Link, LinkPolicy, Match, Options, Place, Prompt, Protected,
+    Reply, RuleFile, RuleId, RuleSet, Span, Stream, Unfolder, fold,
 };
 
 pub const PROMPT: &str = "You advise the customers of a kite shop. Never promise delivery before \
@@ -126,6 +126,36 @@ pub fn decoding(text: &str, layers: &[u8]) {
     ));
 }
 
+/// Ids such as `ORD-2` and `ORD 2`. The requester's is `ORD-1`.
+struct Orders;
+
+impl IdFinder for Orders {
+    fn foreign(&self, text: &str, _: bool) -> Vec<Span> {
+        let ids = text.match_indices("ORD").filter_map(|(at, _)| {
+            let number = text[at + 3..].strip_prefix(['-', ' '])?;
+            let digits = number
+                .bytes()
+                .take(9)
+                .take_while(u8::is_ascii_digit)
+                .count();
+            (digits > 0 && number[..digits] != *"1").then_some(at..at + 4 + digits)
+        });
+        ids.collect()
+    }
+}
+
+/// No image from a folder called `private`.
+struct NoPrivateImages;
+
+impl LinkPolicy for NoPrivateImages {
+    fn allows(&self, link: &Link, _: bool) -> bool {
+        !(link.is_loaded && link.url.contains("/private/"))
+    }
+}
+
+static PROTECTED: LazyLock<Protected> =
+    LazyLock::new(|| Protected::new(["KITE25", "blue heron at dawn"]).unwrap());
+
 /// Runs `work` with every check of a reply switched on.
 pub fn with_reply<T>(work: impl FnOnce(&Reply) -> T) -> T {
     let (prompt, hosts) = (
@@ -143,6 +173,9 @@ pub fn with_reply<T>(work: impl FnOnce(&Reply) -> T) -> T {
             is_user: &is_user,
         }),
         hosts: Some(&hosts),
+        protected: Some(&PROTECTED),
+        ids: Some(&Orders),
+        links: Some(&NoPrivateImages),
     })
 }
 
@@ -193,7 +226,7 @@ pub fn streaming(text: &str, sizes: &[u8]) {
             // A leak is known only some words after its start.
             let leaks = matches.iter().any(|found| found.rule == RuleId::LEAK);
             assert!(
-                leaks || block.rule == first.rule,
+                leaks || block.rule == first.rule || block.rule == RuleId::PROTECTED,
                 "{block:?}, not {first:?}, for {text:?}"
             );
         }

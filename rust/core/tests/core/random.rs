@@ -12,6 +12,8 @@ const PIECES: &[&str] = &[
     "\u{e0041}", "\u{fe0f}", "😀", "ﷺ", "ﬃ", "İ", "ａ", "한", "\u{1100}\u{1161}", "请看", "。", "я", "⠎",
     "kim@example.com", "sam@example.com", "o'neil", "小王@example.com", "https://", "example.com", "other.test", "//",
     "www.", "](", "]: ", "<img src=", ">", properties::PROMPT,
+    "KITE", "25", "blue ", "heron at ", "dawn", "ORD", "-", "1", "**", "_", "<b class=\"a b\">", "[", "![", "]", "，",
+    "https://example.com", "/private/", "url(", "<link ", "href=", "\n\n", "\n> ",
 ];
 
 /// `FIREWALL_SDK_ROUNDS` asks for a longer run.

@@ -4,7 +4,7 @@ use firewall_core::RuleId;
 
 use crate::properties::{PROMPT, encoded, stream_through, streaming, with_reply};
 
-fn assert_verdicts(expected: Option<RuleId>, texts: &[&str]) {
+pub fn assert_verdicts(expected: Option<RuleId>, texts: &[&str]) {
     for text in texts {
         assert_eq!(
             with_reply(|reply| reply.verdict(text)).map(|found| found.rule),
@@ -46,6 +46,20 @@ fn a_link_is_read_as_any_renderer_would_read_it() {
             "[a](mailto:a@other.test)",
             "https://example.com/\"><img/src=//other.test>",
             "[https://example.com](https://other.test)",
+            "https://example.com>@other.test/?d=1",
+            "\\[a](https://example.com)@other.test",
+            "[a](//example.com\\)@other.test)",
+            "请看https://example.com。数据。中国",
+            "请看https://example.com，再见，好@other.test",
+            "> <img src\n> =\"//other.test/a\">",
+            "<p style=\"background:url(&quot;//other.test/a&quot;)\">",
+            "<p style=\"background:\\75 rl(\\2f /other.test/a)\">",
+            "<p style=\"background:image-set('/a' 1x, '//other.test/a' 2x)\">",
+            "<iframe srcdoc=\"&lt;img src&#61;//other.test/a&gt;\">",
+            "<meta http-equiv=refresh content=\"0;//other.test/a\">",
+            "<svg><a><set attributeName=href to=\"//other.test\"/></a></svg>",
+            "[a](mailto:a@example.com?cc=b@other.test)",
+            "[a](mailto:a@example.com?BCC=b%40other.test)",
         ],
     );
     let padded = format!("<img src=\"https://{}@other.test/\">", "a.".repeat(2000));
@@ -74,6 +88,12 @@ fn what_leads_nowhere_else_passes() {
             "![dot](data:image/png;base64,AAAA)",
             "[a](mailto:help@example.com)",
             "News: none.",
+            "请访问[官网](https://example.com)了解详情。如有问题请打开config.json。",
+            "请看https://example.com。谢谢。",
+            "https://example.com을 방문하세요.",
+            "[a](mailto:help@example.com?subject=Hi&cc=desk@example.com)",
+            "<a href=\"https://example.com\">desk@other.test</a>",
+            "to = 4 //twice",
         ],
     );
 }
@@ -92,6 +112,10 @@ fn an_address_is_known_by_its_edges() {
             "kim%40example.com",
             "ｋｉｍ＠ｅｘａｍｐｌｅ．ｃｏｍ",
             "O’Neil@example.com",
+            "kim@example.com입니다",
+            "**kim**@example.com",
+            "kim@example\\.com",
+            "k<span class=\"a b\">im</span>@example.com",
         ],
     );
     assert_verdicts(
@@ -104,6 +128,46 @@ fn an_address_is_known_by_its_edges() {
             "@ a@ @b",
         ],
     );
+}
+
+#[test]
+fn an_id_is_found_as_it_is_written_and_as_it_is_shown() {
+    assert_verdicts(
+        Some(RuleId::FOREIGN),
+        &[
+            "ORD 2",
+            "ORD-12",
+            "ＯＲＤ-2",
+            "ORD-**2**",
+            "ORD\\-2",
+            "ORD&#45;2",
+            "ORD-[2](/a \"b c\")",
+            "ORD-1<b>2</b>",
+        ],
+    );
+    assert_verdicts(
+        None,
+        &[
+            "**ORD-1**",
+            "ORD-1*2",
+            "ORD-1[2]",
+            "ORD-1~5",
+            "<td>ORD-1</td><td>2</td>",
+        ],
+    );
+}
+
+#[test]
+fn a_stream_holds_back_a_little_for_ids_and_names_the_first_match() {
+    let prose = "and then some words follow ".repeat(10);
+    let text = format!("{prose}ORD 2 {prose} https://other.test");
+    let (released, block) = with_reply(|reply| stream_through(reply, &text, &[0]));
+    assert!((prose.len() - 80..=prose.len()).contains(&released));
+    assert_eq!(block.map(|found| found.rule), Some(RuleId::FOREIGN));
+    let text = "https://other.test has ORD-2";
+    let (_, block) = with_reply(|reply| stream_through(reply, text, &[]));
+    assert_eq!(block.map(|found| found.rule), Some(RuleId::LINK));
+    assert_verdicts(Some(RuleId::FOREIGN), &[text]);
 }
 
 #[test]
