@@ -41,6 +41,8 @@ redact = Firewall(audit_log=False).redact
         ('{"phone_number": "', "4155550132", '"}'),
         ("Handynummer: ", "0176 04069000", ""),
         ("携帯番号は", "09000001234", "です"),
+        ("Handy: ", "0176 04069000", ""),
+        ("Numer telefonu: ", "0048 500 000 123", ""),
         ("Ligue ", "(21) 90000-0123", "."),
         ("بطاقة ", "٤" + "١" * 15, ""),
         ("Line\\n", "sam@example.com", "\\tand"),
@@ -82,6 +84,7 @@ def test_each_of_a_list_is_masked(value, separator):
         "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
         "npm install react@18.2.0 @types/node kit@2.0.0-next.rc",
         "systemctl status wg-quick@wg0.service; scores = a@b.softmax(1)",
+        "A portable 2024 15000 mAh battery",
         "iPhone 17 256 512 GB, or a smartphone 1440 3200 pixels in size",
     ],
 )

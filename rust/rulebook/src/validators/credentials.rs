@@ -33,6 +33,8 @@ pub(super) fn is_password(value: &str) -> bool {
         && !is_stock_phrase(value)
         && !is_label(value)
         && !is_constraint(value)
+        && !is_member(value)
+        && !is_selector(value)
 }
 
 pub(super) fn is_mixed_password(value: &str) -> bool {
@@ -94,16 +96,43 @@ fn is_label(value: &str) -> bool {
     is_caption || is_constant || is_field || is_dotted_name(value)
 }
 
-/// What a password must be like: `^(?=.*[A-Z]).{8,}$`, `required|min:8|confirmed`.
+/// A way through objects or pages: `!!user?.password2`, `errors.login.code_2`, `auth/v2/forgot`.
+fn is_member(value: &str) -> bool {
+    let steps = value.trim_start_matches('!').split(['.', '/']);
+    let steps: Vec<_> = steps
+        .map(|step| step.trim_end_matches(['?', '!']))
+        .collect();
+    let ends_in_field = matches!(steps[..], [_, .., last] if names_a_password(last));
+    // Dots alone also join the words of a passphrase.
+    let is_long_way = steps.len() >= 3 && value.contains(['/', '_']);
+    (ends_in_field || is_long_way)
+        && steps.iter().all(|step| is_name(step))
+        && !looks_generated(value)
+}
+
+/// Where a test finds the field on a page: `#login-password`.
+fn is_selector(value: &str) -> bool {
+    let name = value.strip_prefix(['#', '.']);
+    let is_plain = |c: char| c.is_ascii_lowercase() || c == '-' || c == '_';
+    name.is_some_and(|name| name.chars().all(is_plain) && names_a_password(name))
+}
+
+fn names_a_password(name: &str) -> bool {
+    let lower = name.to_ascii_lowercase();
+    lower.contains("password") || lower.contains("passwd") || lower.contains("pwd")
+}
+
+/// What a password must be like: `^(?=.*[A-Z]).{8,}$`, `required|min:8`, `required,min=8`.
 fn is_constraint(value: &str) -> bool {
     const OF_EXPRESSIONS: [&str; 7] = ["(?=", "(?:", "(?!", "[a-z", "[A-Z", "[0-9", r"\d{"];
     let is_rule = |rule: &str| {
-        let name = rule.split(':').next().unwrap_or_default();
+        let name = rule.split([':', '=']).next().unwrap_or_default();
         name.len() >= 3 && name.chars().all(|c| c.is_ascii_lowercase() || c == '_')
     };
     OF_EXPRESSIONS.iter().any(|part| value.contains(part))
         || value.starts_with('^') && value.ends_with('$') && !is_scrambled(value)
         || value.contains('|') && value.split('|').all(is_rule)
+        || value.contains(',') && value.contains('=') && value.split(',').all(is_rule)
 }
 
 /// A name whose only digits number it or name a format: `password2`, `new_pass1`, `b64_value`.

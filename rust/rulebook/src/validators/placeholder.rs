@@ -190,6 +190,7 @@ pub(super) fn is_reference(value: &str) -> bool {
         "%s",
         "#{",
         "$(",
+        "$ENV{",
         "--",
         "!secret",
         "!vault",
