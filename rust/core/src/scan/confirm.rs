@@ -13,6 +13,7 @@ use regex_automata::Input;
 use super::task::{Overworked, Task};
 use crate::Span;
 use crate::hit::Hit;
+use crate::ids::RuleId;
 use crate::search::compiled::VETO_REACH;
 use crate::search::expression::Expression;
 use crate::search::narrow::narrowed;
@@ -180,7 +181,7 @@ impl<'a> Confirmation<'a> {
                 if !valid
                     || by_chance
                     || self.is_vetoed(task, pattern.signal, &shown)?
-                    || self.is_excused(task, regex, &value)
+                    || self.is_excused(task, rule, regex, &value)
                 {
                     rest.start = self.retry_from(shown.start..whole.end);
                     continue;
@@ -244,11 +245,14 @@ impl<'a> Confirmation<'a> {
     }
 
     /// A pattern may take in a word such as "Please" before the allowed phrase that it matches.
-    fn is_excused(&mut self, task: &Task, regex: &Expression, span: &Span) -> bool {
+    /// But an address or a key that only ends like the allowed one is another.
+    fn is_excused(&mut self, task: &Task, rule: RuleId, regex: &Expression, span: &Span) -> bool {
+        let is_value = matches!(rule, RuleId::PERSONAL | RuleId::SECRET);
         self.allowed_phrase(task, span)
             .is_some_and(|(phrase, words)| {
                 phrase.start <= words.start
-                    || regex.is_match(&self.text[phrase.clone()])
+                    || (!is_value || self.text[..phrase.start].ends_with(' '))
+                        && regex.is_match(&self.text[phrase.clone()])
                         && !regex.is_match(&self.text[span.start..phrase.start])
             })
     }
