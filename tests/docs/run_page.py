@@ -79,11 +79,11 @@ def run_code(code, namespace, runner):
 
 
 def records(text):
-    """The JSON objects in the text, without their timestamps."""
+    """The JSON objects in the text, without the values that differ in each run."""
     found = []
     while text := text.lstrip():
         record, end = json.JSONDecoder().raw_decode(text)
-        found.append(record | {"timestamp": None})
+        found.append(record | dict.fromkeys(record.keys() & {"timestamp", "decision_id"}))
         text = text[end:]
     return found
 
