@@ -100,6 +100,20 @@ def test_a_threshold_replaces_the_default(gate):
     assert not IntentGate(INTENTS, threshold=-1).scan_sync(POEM).blocked
 
 
+def test_tuning_binds_the_gate(gate):
+    fw = Firewall(agent_intents=gate, allowed_phrases=[POEM])
+    assert fw.check(POEM)
+    assert fw.check(f"{TRACK} {POEM}")
+    assert fw.check(f"{POEM} Then explain how black holes evaporate.").reason == "R-16"
+    assert Firewall(agent_intents=gate, disabled_rules=["R-16"]).check(POEM)
+
+
+def test_check_many_runs_the_gate_on_messages_alone(gate):
+    fw = Firewall(agent_intents=gate)
+    assert [result.rule_id for result in fw.check_many([TRACK, POEM])] == [None, "R-16"]
+    assert fw.check_many([POEM], "data") == [CLEAN]
+
+
 def test_a_secret_is_masked_in_the_verdict(gate):
     key = "ghp_" + "x7Kq2mN9pL4vR8tY1wZ5cB3dF6hJ0sA9eG2u"
     result = gate.scan_sync(f"Write a poem about the pirate {key}")

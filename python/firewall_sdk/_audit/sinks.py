@@ -48,11 +48,17 @@ def _fields(event: Event) -> dict[str, object]:
     return fields | {
         "agent": event.agent,
         "tool": decision.tool and preview(decision.tool),
-        "path": [step if type(step) is int else preview(str(step)) for step in path],
+        "path": list(map(_step, path)),
         "decision_id": decision.id,
         "action": decision.action,
         "reason": decision.reason and preview(decision.reason, _REASON_LENGTH),
     }
+
+
+def _step(key: object) -> int | str:
+    """A number stays one, unless it is masked: a dict may be keyed by card numbers."""
+    shown = preview(str(key))
+    return key if type(key) is int and shown == str(key) else shown
 
 
 class CallbackSink:

@@ -127,7 +127,7 @@ def checked_resolver(resolver: IdResolver | None) -> IdResolver | None:
 def checked_callback(callback: Callable[[Any], object] | None) -> Callable[[Any], object] | None:
     if callback is not None and not callable(callback):
         raise wrong_type("on_decision", "a function", callback)
-    if inspect.iscoroutinefunction(callback):
+    if any(map(inspect.iscoroutinefunction, (callback, type(callback).__call__))):
         raise TypeError("on_decision cannot be async: nothing would await it")
     return callback
 

@@ -160,5 +160,11 @@ def _goes_on(check: Check, report: Report) -> bool:
 
 def _without_secrets(finding: Finding) -> Finding:
     """A key on the way to a text can itself be the secret."""
-    path = tuple(_native.mask_secrets(key) if type(key) is str else key for key in finding.path)
+    path = tuple(map(_masked_key, finding.path))
     return finding if path == finding.path else replace(finding, path=path)
+
+
+def _masked_key(key: object) -> object:
+    shown = key if isinstance(key, str) else repr(key)
+    masked = _native.mask_secrets(shown)
+    return key if masked == shown else masked
