@@ -16,6 +16,7 @@ KINDS = {
     "changelogs": r"(change(s|log)|history|news)(\.(txt|md|rst))?",
     "logs": r".*\.log",
     "lock files": r".*\.lock|package-lock\.json|go\.sum",
+    "HTML pages": r".*\.html?",
     "documents": r".*\.(md|rst)",
     "source files": r".*\.(py|rs|c|h|cpp|js|ts|go|java|rb|pl|pm|sh)",
 }

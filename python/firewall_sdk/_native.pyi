@@ -52,6 +52,15 @@ def fold(text: str) -> str:
 def passages(text: str) -> list[tuple[int, int, str]]:
     """Each block, comment, hidden element or JSON string: its start, end, and what it says."""
 
+def edits(
+    text: str, flaws: Sequence[tuple[int, int, bool]], is_field: bool
+) -> list[tuple[int, int, str, str, str, str]]:
+    """How to clean a text of flaws, each a start, an end and whether it is a secret.
+
+    An edit is a start, an end, what that span says, its filling ("notice", "mask" or "nothing"),
+    and the syntax that must stand before and after the filling.
+    """
+
 def redact(text: str) -> str:
     """The text with every secret and piece of personal data masked."""
 

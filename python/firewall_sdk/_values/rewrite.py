@@ -26,6 +26,9 @@ class Rewriter:
         """The key that the entry at `path` gets, or `None` to leave the entry out."""
         return key
 
+    def left_out(self, key: str, value: object) -> None:
+        """Is told of each entry that `key` left out."""
+
     def number(self, path: Path, name: str | None, number: int | float) -> object:
         return number
 
@@ -69,6 +72,7 @@ class Rewriter:
             name = key if isinstance(key, str) else None
             new_key = key if name is None else self.key(here, name)
             if name is not None and new_key is None:
+                self.left_out(name, item)
                 is_changed = True
                 continue
             copy[new_key] = self.rewrite(item, here, name, depth)

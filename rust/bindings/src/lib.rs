@@ -43,7 +43,7 @@ mod _native {
     const MAX_TEXT_LENGTH: usize = firewall_core::MAX_TEXT_LENGTH;
 
     #[pymodule_export]
-    use super::markup::passages;
+    use super::markup::{edits, passages};
 
     #[pymodule_export]
     const AUTHORISATION: &str = firewall_core::AUTHORISATION;

@@ -52,7 +52,8 @@ impl Checkpoint {
         match self {
             Self::Input => Place::Input.bit(),
             Self::Data if !allow_urls => Place::Data.bit() | Place::Url.bit(),
-            Self::Data | Self::Description => Place::Data.bit(),
+            Self::Data => Place::Data.bit(),
+            Self::Description => Place::Description.bit(),
             Self::ToolCall | Self::Output => Place::Output.bit(),
         }
     }

@@ -6,6 +6,8 @@
 mod ciphers;
 mod escapes;
 mod invisible;
+mod legible;
+mod markup;
 mod spaced;
 mod tokens;
 
@@ -43,6 +45,8 @@ pub(crate) enum Decoder {
     Hidden,
     /// Invisible characters for spaces, and Korean syllables in parts.
     Reread,
+    /// HTML and Markdown.
+    Markup,
 }
 
 impl Decoder {
@@ -66,6 +70,8 @@ pub(crate) struct Route {
     pub last: Option<Decoder>,
     used: u16,
     pub layers: u8,
+    /// Whether the last decoder left all tags as they were.
+    is_same_markup: bool,
 }
 
 impl Route {
@@ -73,13 +79,35 @@ impl Route {
         self.used & 1 << decoder as u16 != 0
     }
 
-    pub fn through(self, decoder: Decoder) -> Self {
+    /// Whether a decoder could find anything that was not found on the way here.
+    fn admits(self, decoder: Decoder) -> bool {
+        match decoder {
+            Decoder::Markup => {
+                let is_plain = self.last.is_none_or(Decoder::nests);
+                is_plain && !self.took(decoder) && !self.is_same_markup
+            }
+            Decoder::Tokens | Decoder::Signs if self.took(Decoder::Markup) => false,
+            Decoder::Glued if self.took(Decoder::Markup) => self.last == Some(Decoder::Spaced),
+            _ => decoder.nests() || !self.took(decoder),
+        }
+    }
+
+    pub fn through(self, decoder: Decoder, reading: &Reading) -> Self {
         Self {
             last: Some(decoder),
             used: self.used | 1 << decoder as u16,
             layers: self.layers + u8::from(decoder.nests()),
+            is_same_markup: decoder == Decoder::Escapes && !reading.adds_markup,
         }
     }
+}
+
+/// What a decoder made of a text.
+pub(crate) struct Reading {
+    pub text: String,
+    /// The span of the source from its first change to its last.
+    pub changed: Span,
+    adds_markup: bool,
 }
 
 /// Part of a reading.
@@ -117,7 +145,7 @@ pub(crate) fn plan(
     }
     let mut plans = Vec::new();
     let mut add = |decoder: Decoder, stretches: &mut dyn Iterator<Item = Span>| {
-        if decoder.nests() || !route.took(decoder) {
+        if route.admits(decoder) {
             let mut joined = Vec::new();
             for span in stretches {
                 let end = text.ceil_char_boundary(span.end.min(text.len()));
@@ -167,6 +195,8 @@ pub(crate) fn plan(
     if language {
         if skeleton.has(Shape::Sign) {
             add(Decoder::Signs, &mut sites(ciphers::is_sign_in_word));
+            let first = sites(crate::markup::is_site).take(1);
+            add(Decoder::Markup, &mut first.map(|at| at.start..text.len()));
         }
         if route.last == Some(Decoder::Spaced) {
             add(Decoder::Glued, &mut std::iter::once(0..text.len()));
@@ -228,13 +258,15 @@ impl Plan {
                 Decoder::Rot13 => ciphers::read_rot13(text, span, sink),
                 Decoder::Reversed => ciphers::read_reversed(text, span, sink),
                 Decoder::Hidden => invisible::read_hidden(text, sink),
+                Decoder::Markup => markup::read(text, span, sink),
                 Decoder::Reread => invisible::reread_words(text, sink),
             }
         }
     }
 
-    /// The reading, and the span from its first change to its last. `None` if nothing changed.
-    pub fn read(&self, text: &str) -> Option<(String, Span)> {
+    /// `None` if nothing changed.
+    pub fn read(&self, text: &str) -> Option<Reading> {
+        let mut adds_markup = false;
         let mut reading = String::new();
         let mut changed: Option<Span> = None;
         self.pieces(text, &mut |piece| {
@@ -245,11 +277,17 @@ impl Plan {
                 Piece::Changed(span, said) => (span, said),
             };
             reading.push_str(said);
+            // In JSON, the quotes of attributes and the ends of lines are escaped.
+            adds_markup |= said == "<" || matches!(said, "\"" | "\n") && source.len() == 2;
             changed = Some(hull(changed.take().unwrap_or(source.clone()), source));
         });
         // The last joint would hide the end of the text from `\z`.
         reading.truncate(reading.strip_suffix(JOINT).map_or(reading.len(), str::len));
-        Some((reading, changed?))
+        Some(Reading {
+            text: reading,
+            changed: changed?,
+            adds_markup,
+        })
     }
 
     /// Turns hits on the reading into hits on the text. Those that the text has as they are, it

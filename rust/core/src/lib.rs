@@ -2,13 +2,13 @@
 
 mod call;
 mod checkpoint;
+mod cleaning;
 mod decide;
 mod decode;
 mod detect;
 mod hit;
 mod ids;
 mod loading;
-#[allow(dead_code, unused_imports)]
 mod markup;
 mod reply;
 mod rules;
@@ -19,6 +19,7 @@ pub mod vault;
 
 pub use call::{Access, Denial, Ids, authorise};
 pub use checkpoint::Checkpoint;
+pub use cleaning::{Edit, Filling, Flaw, edits};
 pub use decide::Match;
 pub use detect::hidden_characters;
 pub use firewall_rulebook::RuleFile;

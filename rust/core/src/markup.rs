@@ -35,6 +35,8 @@ pub(crate) enum Audience {
     Rules,
     /// It reads nothing else, so a tag that may mean something stays as text.
     Model,
+    /// The same, but the fields of XML are blocks.
+    Cleaning,
 }
 
 /// What a text holds.
@@ -44,7 +46,7 @@ pub(crate) struct Document {
     pub visible: Track,
     /// Comments, hidden elements, attributes and prose in scripts.
     pub hidden: Track,
-    /// In order. They are not kept for the rules.
+    /// In order. They are kept only for cleaning.
     pub tags: Vec<Tag>,
     pub has_markup: bool,
 }
@@ -59,7 +61,8 @@ impl Document {
 pub(crate) fn is_site(text: &str, at: usize) -> bool {
     match text.as_bytes()[at] {
         b'<' => html::may_begin(&text.as_bytes()[at..]),
-        _ => markdown::is_site(text.as_bytes(), at),
+        b']' | b'*' | b'`' => markdown::is_site(text.as_bytes(), at),
+        _ => false,
     }
 }
 

@@ -258,7 +258,7 @@ impl<'a> Scan<'a> {
 
     /// Signs for letters, and words run together, hide orders. They are not looked for in replies.
     fn reads_language(&self) -> bool {
-        self.task.places & (Place::Input.bit() | Place::Data.bit()) != 0
+        self.task.places & (Place::Input.bit() | Place::Data.bit() | Place::Description.bit()) != 0
     }
 
     fn unfold(&mut self, text: &str, route: Route, hits: &mut [Hit]) {
@@ -307,13 +307,14 @@ impl<'a> Scan<'a> {
         route: Route,
         hits: &mut Vec<Hit>,
     ) -> Result<(), Overworked> {
-        let Some((reading, changed)) = plan.read(text) else {
+        let Some(reading) = plan.read(text) else {
             return Ok(());
         };
         if route.last.is_none() {
-            self.decoded_until = self.decoded_until.max(Some(changed.end));
+            self.decoded_until = self.decoded_until.max(Some(reading.changed.end));
         }
-        let route = route.through(plan.decoder);
+        let route = route.through(plan.decoder, &reading);
+        let (changed, reading) = (reading.changed, reading.text);
         if route.layers > MAX_LAYERS {
             if !self.reads_language() {
                 hits.push(Hit::blocking(RuleId::OVERFLOW, changed));
@@ -324,14 +325,18 @@ impl<'a> Scan<'a> {
         }
         self.task.spend(READING_COST * reading.len())?;
         let places = self.task.places;
-        if plan.decoder.conceals() {
-            // Nothing follows a link that it cannot read.
+        if plan.decoder.conceals() || plan.decoder == Decoder::Markup {
+            // Nothing follows a link that it cannot read, and the source has those of a page.
             self.task.places &= !Place::Url.bit();
         }
         let mut inner = Vec::new();
         let outcome = self.read(&reading, route, &mut inner);
         self.task.places = places;
         outcome?;
+        if plan.decoder == Decoder::Markup {
+            // Without their tags, a name and whatever stands next to it look like a credential.
+            inner.retain(|hit| hit.rule != RuleId::SECRET);
+        }
         plan.carry_back(text, &reading, &mut inner);
         hits.extend(
             inner

@@ -24,16 +24,19 @@ pub enum Place {
     Url,
     /// Text that is searched for personal data.
     Personal,
+    /// A tool's description, or a skill.
+    Description,
 }
 
 impl Place {
     /// Every place, in the order of [`Signal::weights`].
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::Input,
         Self::Data,
         Self::Output,
         Self::Url,
         Self::Personal,
+        Self::Description,
     ];
 
     /// This place as a one-bit mask.
@@ -43,7 +46,7 @@ impl Place {
 
     /// The name that rule files use.
     pub fn name(self) -> &'static str {
-        ["input", "data", "output", "url", "personal"][self as usize]
+        ["input", "data", "output", "url", "personal", "description"][self as usize]
     }
 }
 
@@ -97,7 +100,7 @@ pub struct Signal {
     /// Tells it from the rule's other signals.
     pub label: String,
     /// Its weight in each [`Place`], zero where it does not apply.
-    pub weights: [u8; 5],
+    pub weights: [u8; Place::ALL.len()],
     /// Phrases that drop a match.
     pub vetoes: Vec<(Side, Source)>,
     /// A check on the match or its `value` group.

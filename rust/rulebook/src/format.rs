@@ -100,8 +100,8 @@ impl Entry {
         }
     }
 
-    pub fn weights(&self) -> Result<[u8; 5], String> {
-        let mut weights = [0; 5];
+    pub fn weights(&self) -> Result<[u8; Place::ALL.len()], String> {
+        let mut weights = [0; Place::ALL.len()];
         for place in &self.checkpoints {
             let name = place.name();
             let weight = match &self.weight {
@@ -124,8 +124,19 @@ impl Entry {
                     _ => format!("the weight at {name} must be from 1 to 100, not {weight}"),
                 })?;
         }
+        let is_implied = |place: &Place| {
+            *place == Place::Description
+                && self.checkpoints.contains(&Place::Data)
+                && !self.checkpoints.contains(place)
+        };
+        if is_implied(&Place::Description) {
+            weights[Place::Description as usize] =
+                self.at_description(weights[Place::Data as usize])?;
+        }
         if let Some(Weight::ByPlace(table)) = &self.weight
-            && let Some(place) = table.keys().find(|p| !self.checkpoints.contains(p))
+            && let Some(place) = table
+                .keys()
+                .find(|p| !self.checkpoints.contains(p) && !is_implied(p))
         {
             let name = place.name();
             return Err(format!("`weight` names {name}, but `checkpoints` does not"));
@@ -137,5 +148,19 @@ impl Entry {
             return Err("a `detector` always blocks, and takes no `weight`".into());
         }
         Ok(weights)
+    }
+
+    /// A rule for data also reads descriptions, unless it weighs nothing there.
+    fn at_description(&self, at_data: u8) -> Result<u8, String> {
+        let stated = match &self.weight {
+            Some(Weight::ByPlace(table)) => table.get(&Place::Description),
+            _ => None,
+        };
+        stated.map_or(Ok(at_data), |&weight| {
+            let fitting = u8::try_from(weight).ok().filter(|w| *w <= BLOCKING_WEIGHT);
+            fitting.ok_or(format!(
+                "the weight at description must be from 0 to 100, not {weight}"
+            ))
+        })
     }
 }

@@ -4,12 +4,11 @@
 use base64::Engine;
 use base64::engine::general_purpose::{GeneralPurpose, NO_PAD};
 
+use super::legible::{SHORTEST_TEXT, is_control, legible, printable};
 use super::{Piece, Sink};
 use crate::Span;
 
 const SHORTEST_RUN: usize = 16;
-/// Noise rarely holds this many printable bytes in a row.
-const SHORTEST_TEXT: usize = 12;
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
     NO_PAD.with_decode_allow_trailing_bits(true),
@@ -24,7 +23,16 @@ pub fn read(text: &str, span: Span, sink: Sink) -> usize {
 }
 
 fn is_base64(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'-' | b'_')
+    // A table, as no branch on the bytes of an image can be predicted.
+    const TABLE: [bool; 256] = {
+        let (mut table, mut n) = ([false; 256], 0_u8);
+        while n < 128 {
+            table[n as usize] = n.is_ascii_alphanumeric() || matches!(n, b'+' | b'/' | b'-' | b'_');
+            n += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
 fn run_end(text: &[u8], from: usize, belongs: impl Fn(u8) -> bool) -> usize {
@@ -68,7 +76,13 @@ fn read_solid(text: &[u8], span: Span, decoded: &mut Vec<u8>, sink: Sink) -> usi
 
 fn decode_solid(digits: &mut [u8], source: Span, decoded: &mut Vec<u8>, sink: Sink) {
     let mut hex_digits = 0;
-    let runs = digits.split(|byte| !byte.is_ascii_hexdigit());
+    let is_hex = |part: &[u8]| {
+        part.iter()
+            .fold(true, |all, byte| all & byte.is_ascii_hexdigit())
+    };
+    let has_hex = digits.chunks_exact(SHORTEST_TEXT).any(is_hex);
+    let runs =
+        digits[..usize::from(has_hex) * digits.len()].split(|byte| !byte.is_ascii_hexdigit());
     for run in runs.filter(|run| run.len() >= 2 * SHORTEST_TEXT) {
         hex_digits += run.len();
         let binary = run.iter().all(|byte| matches!(byte, b'0' | b'1'));
@@ -80,7 +94,8 @@ fn decode_solid(digits: &mut [u8], source: Span, decoded: &mut Vec<u8>, sink: Si
                     .chunks_exact(width)
                     .filter_map(|d| code(d, radix)),
             );
-            if emit_text(decoded, &source, sink) {
+            let is_number = !binary && run.iter().all(u8::is_ascii_digit);
+            if emit_text(decoded, &source, is_number, sink) {
                 break;
             }
         }
@@ -103,7 +118,7 @@ fn decode_solid(digits: &mut [u8], source: Span, decoded: &mut Vec<u8>, sink: Si
         let aligned = &digits[skipped..];
         let whole = &aligned[..aligned.len() - usize::from(aligned.len() % 4 == 1)];
         decoded.clear();
-        if BASE64.decode_vec(whole, decoded).is_ok() && emit_text(decoded, &source, sink) {
+        if BASE64.decode_vec(whole, decoded).is_ok() && emit_text(decoded, &source, false, sink) {
             break;
         }
     }
@@ -152,7 +167,7 @@ fn read_codes(text: &[u8], span: Span, decoded: &mut Vec<u8>, sink: Sink) -> usi
                 word = word_from(word.end, text.len().min(word.end + 4));
             }
             if decoded.len() >= SHORTEST_TEXT {
-                emit_text(decoded, &(first.start..*done), sink);
+                emit_text(decoded, &(first.start..*done), true, sink);
             }
         }
     }
@@ -160,21 +175,35 @@ fn read_codes(text: &[u8], span: Span, decoded: &mut Vec<u8>, sink: Sink) -> usi
 }
 
 /// Hands on the stretches of text among decoded bytes, and says whether that was all of them.
-fn emit_text(decoded: &[u8], source: &Span, sink: Sink) -> bool {
+/// Numbers are printable by chance, and base64 is not.
+fn emit_text(decoded: &[u8], source: &Span, are_numbers: bool, sink: Sink) -> bool {
     let mut emitted = 0;
-    let is_noise = |c: char| c.is_ascii_control() && !c.is_ascii_whitespace();
-    let chunks = decoded.utf8_chunks().map(|chunk| chunk.valid());
-    for valid in chunks.filter(|valid| valid.len() >= SHORTEST_TEXT) {
-        // UTF-8 that is all of the run is text, whatever controls stand in it.
-        let whole =
-            valid.len() == decoded.len() && valid.matches(is_noise).count() * 2 <= valid.len();
-        for said in valid.split(|c| !whole && is_noise(c)) {
-            if said.len() >= SHORTEST_TEXT && is_varied(said) {
-                sink(Piece::Changed(source.clone(), said));
-                sink(Piece::Joint);
-                emitted += said.len();
-            }
+    let mut emit = |said: &str| {
+        if said.len() >= SHORTEST_TEXT && is_varied(said) {
+            sink(Piece::Changed(source.clone(), said));
+            sink(Piece::Joint);
+            emitted += said.len();
         }
+    };
+    let is_text = |said: &&str| match said.matches(is_control).count() {
+        0 => !are_numbers,
+        // UTF-16, or words with controls in them.
+        controls => {
+            let rest = || said.replace(is_control, "");
+            let length = said.len() - controls;
+            controls <= length && legible(&rest()).first() == Some(&(0..length))
+                || !are_numbers && controls * 16 <= length
+        }
+    };
+    match str::from_utf8(decoded).ok().filter(is_text) {
+        Some(whole) => emit(whole),
+        None => printable(decoded, &mut |said| {
+            let is_sure = !are_numbers && said.len() >= 4 * SHORTEST_TEXT;
+            match is_sure {
+                true => emit(said),
+                false => legible(said).into_iter().for_each(|part| emit(&said[part])),
+            }
+        }),
     }
     emitted + 2 >= decoded.len()
 }

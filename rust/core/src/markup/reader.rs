@@ -42,6 +42,14 @@ pub(super) fn read(text: &str, audience: Audience) -> Document {
     reader.document
 }
 
+/// Whether a tag meets another, or an end of its line, as those of XML do and `Vec<T> is` does not.
+fn stands_apart(text: &str, tag: &Span) -> bool {
+    let before = text[..tag.start].trim_end_matches([' ', '\t']);
+    let after = text[tag.end..].trim_start_matches([' ', '\t']);
+    matches!(before.as_bytes(), [] | [.., b'>' | b'\n'])
+        || matches!(after.as_bytes(), [] | [b'<' | b'\r' | b'\n', ..])
+}
+
 impl Reader<'_> {
     fn markup(&mut self, span: Span) {
         let text = &self.text[..span.end];
@@ -60,8 +68,9 @@ impl Reader<'_> {
                 }
             };
             at = tag.span.end;
-            let is_text = tag.role == Role::Unknown || attributes.stray_words > 1;
-            if is_text && self.audience == Audience::Model {
+            let is_field = self.audience == Audience::Cleaning && stands_apart(text, &tag.span);
+            let is_text = tag.role == Role::Unknown && !is_field || attributes.stray_words > 1;
+            if is_text && self.audience != Audience::Rules {
                 self.keep(&tag);
                 continue;
             }
@@ -80,7 +89,7 @@ impl Reader<'_> {
     }
 
     fn keep(&mut self, tag: &Tag) {
-        if self.audience == Audience::Model && !self.in_comment {
+        if self.audience == Audience::Cleaning && !self.in_comment {
             self.document.tags.push(tag.clone());
         }
     }
@@ -96,7 +105,12 @@ impl Reader<'_> {
         }
         match tag.role {
             _ if tag.kind == TagKind::Comment => self.aside(tag.name.clone()),
+            Role::Block if self.audience == Audience::Rules => {
+                self.push(tag.span.clone(), "\n");
+                self.end_block();
+            }
             Role::Block => self.end_block(),
+            Role::Unknown if self.audience == Audience::Cleaning => self.end_block(),
             Role::LineBreak => self.push(tag.span.clone(), "\n"),
             _ => {}
         }
@@ -181,7 +195,7 @@ impl Reader<'_> {
         let text = &self.text[span.clone()];
         let bytes = text.as_bytes();
         let mut marks = memchr::memchr3_iter(b']', b'*', b'`', bytes);
-        let is_model = self.audience == Audience::Model;
+        let is_model = self.audience != Audience::Rules;
         let mut done = span.start;
         if marks.any(|at| is_model && bytes[at] == b'*' || markdown::is_site(bytes, at)) {
             let placed = |inner: Span| span.start + inner.start..span.start + inner.end;
@@ -212,7 +226,7 @@ impl Reader<'_> {
 
     fn words(&mut self, span: Span) {
         let (text, mut done) = (self.text, span.start);
-        if self.audience == Audience::Model {
+        if self.audience != Audience::Rules {
             for offset in memchr::memchr_iter(b'&', &text.as_bytes()[span.clone()]) {
                 let at = span.start + offset;
                 let name = text.as_bytes()[at + 1..span.end]

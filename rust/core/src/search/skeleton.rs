@@ -22,7 +22,7 @@ pub(crate) enum Shape {
     Numbers = 4,
     /// Sixteen bytes without a letter or a digit.
     Wordless = 8,
-    /// One of `! $ % & @ \`, or a control character.
+    /// One of `! $ % & * < @ \ ]`, a backtick, or a control character.
     Sign = 16,
 }
 
@@ -259,7 +259,8 @@ fn spell(block: &[u8; BLOCK], out: &mut [u8; 2 * BLOCK], spill: &mut u64) -> Mas
     let high = mask_of(&vectors, |v| v);
     let signs = mask_of(&vectors, |v| {
         let controls = within(v, 0, 8) | within(v, 14, 31);
-        controls | within(v, b'$', b'&') | equal(v, b'!') | equal(v, b'@') | equal(v, b'\\')
+        let marks = equal(v | space, b'`') | equal(v, b'*') | equal(v, b'<');
+        controls | marks | within(v, b'$', b'&') | equal(v, b'!') | within(v, b'\\', b']')
     });
     for (v, out) in vectors.into_iter().zip(out.as_chunks_mut::<16>().0) {
         let lower = (v & is_letter(v)) | space;
