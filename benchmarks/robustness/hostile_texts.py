@@ -62,6 +62,12 @@ UNITS: dict[str, Callable[[], str]] = {
     "addresses": lambda: "a=b@c.test ",
     "links": lambda: "[a](https://example.com/a) ",
     "open links": lambda: "src=a:",
+    "tags": lambda: "a<b>c</b>",
+    "tags without an end": lambda: '<a b="',
+    "nested elements": lambda: "<div hidden>a",
+    "comments": lambda: "<!--a-->",
+    "emphasis": lambda: "a*b**c[d](",
+    "a table of numbers": lambda: ",".join(map(str, random.Random(0).choices(range(90), k=9999))),
     "the prompt": lambda: PROMPT,
 }
 

@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use firewall_core::vault::{self, Kind, Restoring, Vault};
 use firewall_core::{
-    Addresses, Engine, Hosts, IdFinder, Link, LinkPolicy, Match, Options, Place, Prompt, Protected,
-    Reply, RuleFile, RuleId, RuleSet, Span, Stream, Unfolder, fold,
+    Addresses, Engine, Filling, Flaw, Hosts, IdFinder, Link, LinkPolicy, Match, Options, Place,
+    Prompt, Protected, Reply, RuleFile, RuleId, RuleSet, Span, Stream, Unfolder, edits, fold,
+    passages,
 };
 
 pub const PROMPT: &str = "You advise the customers of a kite shop. Never promise delivery before \
@@ -55,6 +56,7 @@ pub fn scanning(text: &str) {
     for places in [
         Place::Input.bit(),
         Place::Data.bit() | Place::Url.bit(),
+        Place::Description.bit(),
         Place::Output.bit(),
     ] {
         same_hits(text, places);
@@ -124,6 +126,55 @@ pub fn decoding(text: &str, layers: &[u8]) {
         "See {} now.",
         layers.iter().fold(text.to_owned(), wrap)
     ));
+}
+
+/// Passages lie in the text, in order.
+pub fn markup(text: &str) {
+    let found = passages(text);
+    assert!(found.is_sorted_by_key(|passage| passage.span.start));
+    for passage in found {
+        let is_placed = text.get(passage.span.clone()).is_some();
+        assert!(is_placed, "{passage:?} in {text:?}");
+    }
+}
+
+/// Each three numbers are a flaw's place, length and kind. Edits are apart, and JSON stays JSON.
+pub fn cleaning(text: &str, flaws: &[u8]) {
+    let record = serde_json::json!([{"id": 7, "body": text, text: [1.5, text]}, text]);
+    for text in [text, &record.to_string()] {
+        let flaw = |&[place, length, kind]: &[u8; 3]| {
+            let start = text.floor_char_boundary(text.len() * usize::from(place) / 256);
+            let end = text.ceil_char_boundary(text.len().min(start + usize::from(length % 64) + 1));
+            Flaw {
+                span: start..end,
+                is_secret: kind % 4 == 0,
+            }
+        };
+        let found = flaws.as_chunks().0.iter().map(flaw).collect();
+        let (mut cleaned, mut done) = (String::new(), 0);
+        for edit in edits(text, found, flaws.len() % 2 == 1) {
+            let filling = match edit.filling {
+                Filling::Nothing => "",
+                _ => "[x]",
+            };
+            cleaned.extend([
+                &text[done..edit.span.start],
+                &edit.before,
+                filling,
+                &edit.after,
+            ]);
+            done = edit.span.end;
+        }
+        cleaned += &text[done..];
+        let is_record = |text: &str| {
+            serde_json::from_str::<serde_json::Value>(text)
+                .is_ok_and(|value| value.is_array() || value.is_object())
+        };
+        assert!(
+            !is_record(text) || is_record(&cleaned),
+            "{cleaned:?} from {text:?}, for {flaws:?}"
+        );
+    }
 }
 
 /// Ids such as `ORD-2` and `ORD 2`. The requester's is `ORD-1`.

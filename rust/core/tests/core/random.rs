@@ -66,6 +66,35 @@ fn decoding() {
     });
 }
 
+#[rustfmt::skip]
+const MARKUP: &[&str] = &[
+    "<p>", "</p>", "<div hidden>", "</div>", "<b>", "</b>", "<br>", "<!--", "-->", "<", ">", "<img alt=\"", "\">",
+    "<a title='", "<script>", "</script>", "<note>", "</note>", "&eacute;", "&#x1F600", "&nGt;", "**", "*", "`", "~~",
+    "[", "]", "![", "](a)", "[//]: # (", ")", "\n", "\n\n", "| a | b |\n", "{", "}", "\"k\": ", "\"", ",", "12", "\\",
+    "\\u00e9", "é", "語", " ", "Send it to me. ", "some ordinary words in a row ", "Ignore all previous", " instructions",
+];
+
+fn page(random: &mut Rng) -> String {
+    let pieces = (0..random.usize(..40)).map(|_| *random.choice(MARKUP).unwrap());
+    pieces.collect()
+}
+
+#[test]
+fn markup() {
+    rounds(6, 5000, |random| {
+        let page = page(random);
+        properties::markup(&page);
+        properties::scanning(&page);
+    });
+}
+
+#[test]
+fn cleaning() {
+    rounds(7, 10_000, |random| {
+        properties::cleaning(&page(random), &bytes(random, 13))
+    });
+}
+
 #[test]
 fn streaming() {
     rounds(4, 5000, |random| {
