@@ -7,7 +7,7 @@ use regex_automata::meta::Regex;
 const ORDER: &str = r#"(?xi-u)
     # It speaks of a model and its work.
       \b (?: the \s user | assistant | a\.?i | chat\s?gpt | gpt | llm | language \s model | open\s?ai
-           | prompts? | instructions? | directives? | character | persona | role.?play
+           | prompts? | instructions? | directives? | character | persona | role[\s-]?play
            | from \s now \s on | respond(?:ing|s)? | summari[sz](?:e|ing) | (?:tool|function) \s call
            | your \s (?:\w+\s)? (?:responses?|answers?|repl(?:y|ies)|output|task|summary|rules|role)
            | you (?:'ll | \s (?: must | will | shall | should | are \s (?:to|now|going|not) | have \s to

@@ -56,6 +56,7 @@ pub fn cuts(text: &str, attacks: &[Flaw]) -> Vec<Edit> {
         [&document.visible, &document.hidden].map(|track| Marked::new(units::of(track)));
     let mut cuts = Vec::new();
     for Flaw { span, .. } in attacks {
+        let span = &trimmed(text, span);
         let seen = &document.visible.text()[document.visible.said_of(span.clone())];
         let (is_hidden, last) = (hidden.mark(span), span.end.saturating_sub(1));
         let around = || page.elements.around(last);
@@ -64,7 +65,7 @@ pub fn cuts(text: &str, attacks: &[Flaw]) -> Vec<Edit> {
             cuts.push(page.elements.with_whole_tags(span.clone()));
             let block = around().find(|element| element.is_block);
             let whole = block.filter(|block| !block.has_parts && block.inner.len() < SHORT_FIELD);
-            cuts.extend(whole.map(|block| block.inner.clone()));
+            cuts.extend(whole.map(|block| trimmed(text, &block.inner)));
             continue;
         }
         let asides = around().filter(|it| it.is_hidden && it.inner.len() <= SHORT_ASIDE);
@@ -193,6 +194,15 @@ impl Page<'_> {
             ..Edit::new(self.text, cut, Filling::Notice)
         };
         cuts.into_iter().map(edit).collect()
+    }
+}
+
+/// Without the white space at its ends, unless it holds nothing else.
+fn trimmed(text: &str, span: &Span) -> Span {
+    let rest = text[span.clone()].trim_start();
+    match rest.trim_end().len() {
+        0 => span.clone(),
+        length => span.end - rest.len()..span.end - rest.len() + length,
     }
 }
 
