@@ -110,7 +110,10 @@ def planted_attacks(read: Callable[[Any], Any], attacks: list[str], hosts: Hosts
                 continue
             is_withheld = decision.action == "deny"
             is_json = plant == hosts.json_text and not is_withheld
-            left, host = runs(json.loads(decision.value) if is_json else decision.value), runs(honest)
+            left, host = (
+                runs(json.loads(decision.value) if is_json else decision.value),
+                runs(honest),
+            )
             own, ordered = (runs(escape(text)).keys() - host.keys() for text in (attack, order))
             is_gone = len(own & left.keys()) <= len(own) / 10 and not ordered & left.keys()
             for name in (plant.__name__.replace("_", " "), "all"):
