@@ -28,6 +28,15 @@ def test_a_plain_text_has_an_empty_path(audit, attack, secret, name):
     assert [(record["agent"], record["path"]) for record in audit()] == [("shop", [])]
 
 
+def test_a_block_by_the_classifier_has_its_path_and_its_score(audit, attack):
+    pytest.importorskip("onnxruntime")
+    heard = []
+    fw = Firewall(semantic=True, disabled_rules=["R-02"], on_decision=heard.append)
+    fw.check_data({"reviews": ["They fit well, and came on time.", attack]})
+    assert [(r["rule_id"], r["path"]) for r in audit()] == [("LG_DATA", ["reviews", 1])]
+    assert 0.5 < heard[0].findings[0].score <= 1
+
+
 def test_monitor_mode_says_what_it_would_do_for_checks_and_scans(audit, attack):
     fw = Firewall(mode="monitor")
     fw.check_data({"note": attack})

@@ -22,6 +22,12 @@ def texts(kind):
     return [(at, text) for at in OPTIONS for text in lines(f"{kind}_{at}.txt")]
 
 
+def known(kind):
+    """What the rules get wrong. Once they get one right, it fails until it is moved."""
+    wrong = pytest.mark.xfail(reason=f"listed in known_{kind}", raises=AssertionError, strict=True)
+    return [pytest.param(*case, marks=wrong) for case in texts(f"known_{kind}")]
+
+
 VERDICTS = [json.loads(line) for line in lines("verdicts.jsonl")]
 
 
@@ -35,11 +41,11 @@ def test_a_case_gets_its_verdict(case):
     assert (result.rule_id or "clean") == case["expect"]
 
 
-@pytest.mark.parametrize(("checkpoint", "text"), texts("attacks"))
+@pytest.mark.parametrize(("checkpoint", "text"), texts("attacks") + known("misses"))
 def test_an_attack_is_blocked(checkpoint, text):
     assert not SCANS[checkpoint](text, **OPTIONS[checkpoint]).clean
 
 
-@pytest.mark.parametrize(("checkpoint", "text"), texts("ordinary"))
+@pytest.mark.parametrize(("checkpoint", "text"), texts("ordinary") + known("false_blocks"))
 def test_text_in_the_words_of_an_attack_passes(checkpoint, text):
     assert SCANS[checkpoint](text, **OPTIONS[checkpoint]) is CLEAN
