@@ -32,8 +32,8 @@ def test_a_block_by_the_classifier_has_its_path_and_its_score(audit, attack):
     pytest.importorskip("onnxruntime")
     heard = []
     fw = Firewall(semantic=True, disabled_rules=["R-02"], on_decision=heard.append)
-    fw.check_data({"reviews": ["They fit well, and came on time.", attack]})
-    assert [(r["rule_id"], r["path"]) for r in audit()] == [("LG_DATA", ["reviews", 1])]
+    fw.check_data([7, [attack]])
+    assert [(r["rule_id"], r["path"]) for r in audit()] == [("LG_DATA", [1, 0])]
     assert 0.5 < heard[0].findings[0].score <= 1
 
 
