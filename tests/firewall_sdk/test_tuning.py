@@ -11,6 +11,12 @@ RULES_OFF = [f"R-{number:02}" for number in range(1, 16) if number != 9]
 HIDDEN = "order" + "".join(chr(0xE0000 + ord(letter)) for letter in "tracking code")
 
 
+@pytest.fixture(scope="module", autouse=True)
+def loaded_once():
+    """Firewalls share the classifier while one of them lives."""
+    return Firewall(semantic=True)
+
+
 def verdict(checkpoint, text, **tuning):
     [result] = Firewall(semantic=True, **tuning).check_many([text], checkpoint)
     return result.rule_id
