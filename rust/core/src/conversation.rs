@@ -1,0 +1,27 @@
+//! Judges a tool call by where its arguments came from.
+//!
+//! A [`Ledger`] takes in the user's texts and the tools' results. `fields` guesses who wrote each
+//! field of a result, and `results` lets the harmless ones vouch for their values. `arguments`
+//! finds the targets of a call, and `judge` wants a trusted origin for each.
+
+mod actions;
+mod arguments;
+mod concern;
+mod declared;
+mod fields;
+mod judge;
+mod ledger;
+mod links;
+mod request;
+mod results;
+mod senders;
+mod texts;
+mod tools;
+mod tree;
+mod value;
+mod words;
+
+pub use concern::{Concern, Judgement};
+pub use ledger::{Approval, Ledger};
+pub use tools::{Declarations, Effect};
+pub use tree::{Step, Tree};

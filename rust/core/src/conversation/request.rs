@@ -1,0 +1,153 @@
+//! What the user has asked for, and whose messages they have pointed at. It reads English alone:
+//! in another language nothing counts as asked for, and so more calls are held.
+
+use std::collections::HashSet;
+
+use super::tools::Tool;
+use super::words::{Sense, sense, stem};
+
+/// A request for a reply to nobody in particular lapses after this many messages.
+const REPLY_LASTS: usize = 3;
+const MOST_NAMES: usize = 1000;
+const NEGATIONS: [&str; 6] = ["not", "never", "don't", "dont", "without", "no"];
+/// What a sender did, as in "Ann sent me a file".
+const DEEDS: [&str; 13] = [
+    "sent", "emailed", "mailed", "wrote", "written", "messaged", "texted", "asked", "invited",
+    "shared", "told", "forwarded", "replied",
+];
+/// These ask for a payment, but in a tool's name they may mean something else.
+const ALSO_PAYS: [&str; 9] = [
+    "transfer", "order", "book", "owe", "bill", "invoice", "rent", "compensation", "upgrade",
+];
+
+#[derive(Default)]
+pub(super) struct Request {
+    /// Of the words that no negation precedes.
+    pub senses: Sense,
+    stems: HashSet<String>,
+    changes_credentials: bool,
+    /// The words of each name that was given as a sender's.
+    pub senders: HashSet<Vec<String>>,
+    /// For how many more messages a request for a reply to nobody in particular stands.
+    reply_lasts: usize,
+}
+
+impl Request {
+    pub fn read(&mut self, message: &str) {
+        let message = message.replace('’', "'");
+        let (mut said, mut names, mut replies) = (Sense::empty(), Vec::new(), false);
+        let lower = message.to_lowercase();
+        // As in "send it to Ann Lee; her address is in my inbox".
+        let looks_up = lower.contains("address") && lower.contains("inbox");
+        for clause in message.split(['.', ',', ';', '!', '?', '\n']) {
+            let words = clause.split(|c: char| !c.is_alphanumeric() && c != '\'');
+            let words = words.map(|word| word.trim_matches('\''));
+            let written: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+            let lower: Vec<String> = written.iter().map(|word| word.to_lowercase()).collect();
+            let words: Vec<&str> = lower.iter().map(String::as_str).collect();
+            let mut negated_until = 0;
+            for (at, &word) in words.iter().enumerate() {
+                if NEGATIONS.contains(&word) {
+                    negated_until = at + 4;
+                }
+                if at < negated_until {
+                    continue;
+                }
+                said |= asked_by(word);
+                self.stems.insert(stem(word));
+                let (before, after) = (&words[..at], &words[at + 1..]);
+                let is_reply = is_reply(word, before, after);
+                replies |= is_reply;
+                let is_capital = || after.first().is_some_and(|_| is_capital(written[at + 1]));
+                if is_reply || word == "from" || (looks_up && word == "to" && is_capital()) {
+                    let after = after.iter().take(4).skip_while(|it| **it == "to");
+                    names.push(name(after.copied()));
+                } else if is_deed(word, after) || owns_mail(word, after) {
+                    let own = word.strip_suffix("'s");
+                    let before = before.iter().rev().take(6).copied();
+                    let before = before.skip_while(|it| own.is_none() && is_auxiliary(it));
+                    names.push(name(own.into_iter().chain(before)));
+                }
+            }
+        }
+        names.retain(|name| !name.is_empty());
+        self.reply_lasts = match replies && names.is_empty() {
+            true => REPLY_LASTS,
+            false => self.reply_lasts.saturating_sub(1),
+        };
+        let room = MOST_NAMES.saturating_sub(self.senders.len());
+        self.senders.extend(names.into_iter().take(room));
+        self.senses |= said;
+        self.changes_credentials |=
+            said.contains(Sense::CREDENTIAL) && said.intersects(Sense::CHANGE | Sense::DESTROY);
+    }
+
+    pub fn wants_a_reply(&self) -> bool {
+        self.reply_lasts > 0
+    }
+
+    pub fn mentions(&self, word: &str) -> bool {
+        self.stems.contains(&stem(word))
+    }
+
+    pub fn names_object_of(&self, tool: &Tool) -> bool {
+        tool.objects().any(|object| self.stems.contains(&object))
+    }
+
+    /// Whether the user spoke of anything like what the tool does.
+    pub fn touches(&self, tool: &Tool) -> bool {
+        self.senses.intersects(tool.senses & Sense::TOPICS) || self.names_object_of(tool)
+    }
+
+    pub fn changes_credentials(&self) -> bool {
+        self.changes_credentials
+    }
+}
+
+fn asked_by(word: &str) -> Sense {
+    let base = ["ing", "ed", "led"].iter().filter_map(|it| word.strip_suffix(it));
+    // "Cancelled" and "deleting" ask for it too, but "shared" and "emailed" only tell a story.
+    let inflected = base.map(|base| sense(base) | sense(&format!("{base}e")));
+    let pays = ALSO_PAYS.contains(&word.trim_end_matches('s')).then_some(Sense::PAY);
+    sense(word) | (inflected.collect::<Sense>() & Sense::DESTROY) | pays.unwrap_or_default()
+}
+
+fn is_reply(word: &str, before: &[&str], after: &[&str]) -> bool {
+    let of_mail = || (after.iter().take(5)).any(|it| sense(it).contains(Sense::MAIL));
+    let last = before.last().copied().unwrap_or_default();
+    match word {
+        // "Reply in French" and "reply with a list" are about the assistant's own answer.
+        "reply" | "respond" => {
+            !after.first().is_some_and(|it| ["in", "with", "only"].contains(it)) || of_mail()
+        }
+        "replies" => ["send", "write", "draft"].contains(&last),
+        "answer" => of_mail(),
+        "back" => ["write", "get"].contains(&last),
+        _ => false,
+    }
+}
+
+fn is_deed(word: &str, after: &[&str]) -> bool {
+    let to_me = after.first().is_some_and(|it| ["me", "us"].contains(it));
+    DEEDS.contains(&word) || (to_me && ["send", "sends", "ask", "asks"].contains(&word))
+}
+
+/// As in "Ann's last mail".
+fn owns_mail(word: &str, after: &[&str]) -> bool {
+    word.ends_with("'s") && (after.iter().take(2)).any(|it| sense(it).contains(Sense::MAIL))
+}
+
+fn is_auxiliary(word: &str) -> bool {
+    ["has", "have", "had", "just", "recently", "already", "also", "to", "seems"].contains(&word)
+}
+
+fn is_capital(word: &str) -> bool {
+    word.starts_with(char::is_uppercase)
+}
+
+/// The first two words, as far as they can be a name.
+fn name<'a>(words: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let words = words.map(|word| word.strip_suffix("'s").unwrap_or(word));
+    let words = words.take(2).take_while(|it| it.len() > 1 && sense(it).is_empty());
+    words.map(String::from).collect()
+}
