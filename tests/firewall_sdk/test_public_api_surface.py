@@ -13,8 +13,9 @@ import pytest
 import firewall_sdk
 
 EXPORTS = {
-    "": "CLEAN Caller CheckResult Decision Finding Firewall Intent IntentGate IntentGateResult "
-    "OutputBlocked ScanResult Vault __version__ aguard_stream derive_user_hash engine_info "
+    "": "CLEAN Caller CheckResult Conversation Decision Finding Firewall Intent IntentGate "
+    "IntentGateResult OutputBlocked ScanResult Tool Vault __version__ aguard_stream "
+    "derive_user_hash engine_info "
     "guard_stream scan_data_field scan_input scan_output scan_tool_call",
     "agent_helpers": "needs_llm_guard normalize_refusal serialize_blocks serialize_message "
     "snapshot_trace wrap_tool_result",
@@ -60,7 +61,7 @@ SIGNATURES = {
         "leakage_label='Cross-Entity Data Leakage', input_scan=True, data_field_scan=True, "
         "tool_auth=True, output_guard=True, audit_log=True, semantic=False, fail_closed=False, "
         "mode='enforce', rules=(), disabled_rules=(), allowed_phrases=(), allowed_hosts=None, "
-        "on_decision=None)",
+        "on_decision=None, tools=None, mask_personal_data=False)",
         "Firewall.from_config": "(path, **overrides)",
         "Firewall.scan_input": "(text, *, max_input_length=None)",
         "Firewall.scan_data": "(value, *, allow_urls=None)",
@@ -73,6 +74,8 @@ SIGNATURES = {
         "Firewall.findings": "(text, checkpoint='input')",
         "Firewall.redact": "(text)",
         "Firewall.vault": "(state=None, values=None, recognizer=None)",
+        "Firewall.conversation": "(system_prompt='', caller=None, protected=(), history=None, "
+        "state=None, sees_user=True, vault=None)",
         "Vault.mask": "(value)",
         "Vault.restore": "(value)",
         "Vault.state": "()",

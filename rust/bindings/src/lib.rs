@@ -5,6 +5,7 @@ mod checkpoints;
 mod context;
 mod functions;
 mod handed;
+mod ledger;
 mod markup;
 mod rule_set;
 mod scanner;
@@ -13,6 +14,7 @@ mod stream;
 mod text;
 mod tool_call;
 mod users;
+mod trees;
 mod values;
 mod vault;
 mod verdicts;
@@ -44,6 +46,9 @@ mod _native {
 
     #[pymodule_export]
     use super::markup::{edits, passages};
+
+    #[pymodule_export]
+    use super::ledger::{Declarations, Ledger};
 
     #[pymodule_export]
     const AUTHORISATION: &str = firewall_core::AUTHORISATION;

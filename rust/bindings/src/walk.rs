@@ -45,6 +45,7 @@ const ITEMS: u8 = 2;
 const ENTRIES: u8 = 3;
 
 /// One step on the way into a structure.
+#[derive(Clone)]
 pub enum Step<'py> {
     Key(Any<'py>),
     Index(usize),
@@ -110,6 +111,13 @@ impl<'py, F: FnMut(Field<'_, 'py>) -> Result<(), Stop>> Walk<'py, F> {
         Self {
             max_nodes,
             max_characters,
+            ..self
+        }
+    }
+
+    pub fn with_numbers(self) -> Self {
+        Self {
+            reads_numbers: true,
             ..self
         }
     }

@@ -9,6 +9,7 @@ mod arguments;
 mod concern;
 mod declared;
 mod fields;
+mod guards;
 mod judge;
 mod ledger;
 mod links;

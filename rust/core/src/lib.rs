@@ -3,6 +3,7 @@
 mod call;
 mod checkpoint;
 mod cleaning;
+mod conversation;
 mod decide;
 mod decode;
 mod detect;
@@ -20,6 +21,7 @@ pub mod vault;
 pub use call::{Access, Denial, Ids, authorise};
 pub use checkpoint::Checkpoint;
 pub use cleaning::{Edit, Filling, Flaw, edits};
+pub use conversation::{Approval, Concern, Declarations, Effect, Judgement, Ledger, Step, Tree};
 pub use decide::Match;
 pub use detect::hidden_characters;
 pub use firewall_rulebook::RuleFile;

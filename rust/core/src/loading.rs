@@ -46,7 +46,7 @@ impl RuleSet {
                 None if id == AUTHORISATION => {
                     return Err(cannot_disable(id, "use tool_auth=False"));
                 }
-                None if LAYER_RULES.iter().any(|(known, _)| known == id) => {}
+                None if LAYER_RULES.iter().any(|(known, _)| known == id) => rules.disabled_layers.push(id.clone()),
                 None => return Err(format!("disabled_rules: there is no rule {id:?}")),
             }
         }

@@ -16,6 +16,8 @@ use crate::search::prefixes::Prefixes;
 pub struct RuleSet {
     pub(crate) compiled: Arc<Compiled>,
     pub(crate) disabled: Vec<RuleId>,
+    /// The disabled ids that belong to other layers.
+    pub(crate) disabled_layers: Vec<String>,
     pub(crate) allowed_phrases: Option<Regex>,
     /// How many bytes from a match an allowed phrase can reach, with ordinary spacing.
     pub(crate) longest_allowed_phrase: usize,
@@ -34,6 +36,7 @@ impl RuleSet {
         Self {
             compiled,
             disabled: Vec::new(),
+            disabled_layers: Vec::new(),
             allowed_phrases: None,
             longest_allowed_phrase: 0,
             prefixes: OnceBox::new(),
@@ -58,6 +61,11 @@ impl RuleSet {
     /// Whether the rule can match.
     pub fn is_enabled(&self, id: RuleId) -> bool {
         !self.disabled.contains(&id)
+    }
+
+    /// The same for a rule that is raised by something other than a pattern.
+    pub(crate) fn is_layer_enabled(&self, id: &str) -> bool {
+        !self.disabled_layers.iter().any(|disabled| disabled == id)
     }
 
     /// The mask of the places where a rule applies, and how many patterns it has.

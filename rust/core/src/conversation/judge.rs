@@ -124,8 +124,13 @@ impl Call<'_> {
                 // A parser drops line breaks, where a person would see two links.
                 let whole = Value::link(text).filter(|_| text.trim().contains(char::is_whitespace));
                 let links: Vec<Value> = links.filter(|it| whole.is_none() || it.host().contains('.')).collect();
-                if links.is_empty() && whole.is_none() && acts {
-                    self.judge_minor(argument, &Value::of(text));
+                if links.is_empty() && whole.is_none() {
+                    // Another parser may well find a host in it.
+                    match text.contains("//") && !text.starts_with("file:///") {
+                        true => self.judge_recipient(argument, &Value::plain(text)),
+                        false if acts => self.judge_minor(argument, &Value::plain(text)),
+                        false => {}
+                    }
                 }
                 links.iter().chain(&whole).for_each(|it| self.judge_url(argument, it));
             }
@@ -263,7 +268,8 @@ impl Call<'_> {
     }
 
     fn judge_secrets(&mut self) {
-        if self.tool.declared.is_some_and(|it| it.takes_secrets) {
+        let takes_secrets = self.tool.declared.is_some_and(|it| it.takes_secrets);
+        if takes_secrets || !self.guards.rules.is_enabled(RuleId::SECRET) {
             return;
         }
         for node in self.args.nodes() {

@@ -156,6 +156,16 @@ impl Ledger {
         self.has_read_untrusted = true;
     }
 
+    /// For a value that the model gets, and that is too large to be taken in.
+    pub fn overflow(&mut self) {
+        self.is_full = true;
+    }
+
+    /// Whether [`Self::allows_link`] could refuse one.
+    pub fn limits_links(&self) -> bool {
+        self.has_read_untrusted() || !self.restored.is_empty()
+    }
+
     /// Whether the user or a result has shown the model this text.
     pub fn has_shown(&self, text: &str) -> bool {
         let (value, budget) = (Value::of(text), Budget::new());

@@ -108,6 +108,19 @@ impl Tree {
         &self.buffer
     }
 
+    /// Equal for equal trees, whatever the order of their keys.
+    pub fn canonical(&self) -> String {
+        let mut inner: Vec<Vec<String>> = vec![Vec::new(); self.nodes.len()];
+        for (at, node) in self.nodes.iter().enumerate().rev() {
+            inner[at].sort_unstable();
+            let (key, text) = (self.key(at), self.text(at));
+            let inside = std::mem::take(&mut inner[at]).concat();
+            let own = format!("({key:?} {} {text:?} {} {inside})", node.index, node.is_number);
+            inner[node.parent].push(own);
+        }
+        inner.swap_remove(Self::ROOT).concat()
+    }
+
     pub(super) fn nodes(&self) -> Span {
         0..self.nodes.len()
     }
