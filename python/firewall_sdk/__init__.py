@@ -16,6 +16,8 @@ TYPE_CHECKING = False  # Importing `typing` takes longer than loading the rules.
 if TYPE_CHECKING:
     from firewall_sdk._pipeline.check import Caller
     from firewall_sdk._pipeline.decision import Decision
+    from firewall_sdk.conversation._conversation import Conversation
+    from firewall_sdk.conversation._tool import Tool
     from firewall_sdk.conversation._vault import Vault
     from firewall_sdk.firewall import CheckResult, Firewall
     from firewall_sdk.intent_gate import Intent, IntentGate, IntentGateResult
@@ -27,6 +29,7 @@ __all__ = [
     "CLEAN",
     "Caller",
     "CheckResult",
+    "Conversation",
     "Decision",
     "Finding",
     "Firewall",
@@ -35,6 +38,7 @@ __all__ = [
     "IntentGateResult",
     "OutputBlocked",
     "ScanResult",
+    "Tool",
     "Vault",
     "__version__",
     "aguard_stream",
@@ -51,6 +55,8 @@ __all__ = [
 _LAZY_NAMES = {
     "_pipeline.check": ("Caller",),
     "_pipeline.decision": ("Decision",),
+    "conversation._conversation": ("Conversation",),
+    "conversation._tool": ("Tool",),
     "conversation._vault": ("Vault",),
     "firewall": ("CheckResult", "Firewall"),
     "intent_gate": ("Intent", "IntentGate", "IntentGateResult"),

@@ -6,7 +6,7 @@ import inspect
 import os
 import re
 import warnings
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
@@ -25,11 +25,13 @@ from firewall_sdk._pipeline.runner import Runner
 from firewall_sdk._values.entities import checked_pattern
 from firewall_sdk._values.masking import Redactor
 from firewall_sdk._values.report import Report
+from firewall_sdk.conversation._tool import Tools, checked_tools, declarations_of
 from firewall_sdk.conversation._vault import Recognizer, Vault
 from firewall_sdk.schemas import ScanResult
 
 if TYPE_CHECKING:
     from firewall_sdk._pipeline.decision import Decision
+    from firewall_sdk.conversation._conversation import Conversation
     from firewall_sdk.intent_gate import Intent, IntentGate
 
 __all__ = ["CheckResult", "Firewall"]
@@ -66,7 +68,7 @@ class Firewall(_native.Scanner):
     """
 
     # In slots, so that `__dict__` holds only what a subclass or a caller adds.
-    __slots__ = ("__dict__", "__weakref__", "_runner", "_settings")
+    __slots__ = ("__dict__", "__weakref__", "_declarations", "_runner", "_settings")
 
     def __init__(
         self,
@@ -93,6 +95,8 @@ class Firewall(_native.Scanner):
         allowed_phrases: Iterable[str] = (),
         allowed_hosts: Iterable[str] | None = None,
         on_decision: Callable[[Decision], object] | None = None,
+        tools: Tools | None = None,
+        mask_personal_data: bool = False,
     ) -> None:
         _warn_of_api_key(api_key)
         require_optional_text("agent", agent)
@@ -120,6 +124,8 @@ class Firewall(_native.Scanner):
             allowed_phrases=texts("allowed_phrases", allowed_phrases),
             allowed_hosts=_settings.checked_allowlist("allowed_hosts", allowed_hosts),
             on_decision=_settings.checked_callback(on_decision),
+            tools=None if tools is None else checked_tools(tools),
+            mask_personal_data=switch("mask_personal_data", mask_personal_data, default=False),
         )
         self._start(settings)
 
@@ -269,6 +275,36 @@ class Firewall(_native.Scanner):
         """A text, or a structure of the same shape, with secrets and personal data masked."""
         return super().redact(text) if isinstance(text, str) else Redactor(self).rewrite(text)
 
+    def conversation(
+        self,
+        system_prompt: str = "",
+        caller: Caller | None = None,
+        protected: Iterable[str] = (),
+        history: Sequence[Any] | None = None,
+        state: Mapping[str, Any] | None = None,
+        sees_user: bool = True,
+        vault: Vault | None = None,
+    ) -> Conversation:
+        """A new conversation, or one that goes on from a `history` of messages and a `state`.
+
+        No reply or call may hold one of `protected`. With a `vault`, personal data is masked.
+        `sees_user=False` is for a proxy that never sees the user's words.
+        """
+        from firewall_sdk.conversation._conversation import start_conversation
+
+        return start_conversation(
+            self._runner,
+            self._declarations,
+            masks=self._settings.mask_personal_data,
+            system_prompt=system_prompt,
+            caller=caller,
+            protected=protected,
+            history=history,
+            state=state,
+            sees_user=sees_user,
+            vault=vault,
+        )
+
     def vault(
         self,
         state: Mapping[str, Any] | None = None,
@@ -353,6 +389,7 @@ class Firewall(_native.Scanner):
 
     def _start(self, settings: Settings) -> None:
         self._settings, self._runner = settings, Runner(settings)
+        self._declarations = declarations_of(settings.tools)
         settings.configure(self, self._runner.monitor_scan if settings.monitor else None)
 
     def _check_result(self, check: Check, report: Report) -> CheckResult:

@@ -1,12 +1,22 @@
 """CP-4 for replies that arrive in chunks: `Firewall.stream_output` around an iterator."""
 
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
+from typing import Protocol
 
 from firewall_sdk._config.arguments import wrong_type
 from firewall_sdk._native import OutputStream
 from firewall_sdk.schemas import ScanResult
 
 __all__ = ["OutputBlocked", "OutputStream", "aguard_stream", "guard_stream"]
+
+
+class _Stream(Protocol):
+    """What `Firewall.stream_output` or `Conversation.stream_reply` returns."""
+
+    @property
+    def result(self) -> ScanResult: ...
+    def feed(self, chunk: str) -> str: ...
+    def close(self) -> str: ...
 
 
 class OutputBlocked(Exception):
@@ -21,7 +31,7 @@ class OutputBlocked(Exception):
         return f"output blocked by {self.result.rule_id} ({self.result.rule_name})"
 
 
-def guard_stream(chunks: Iterable[str], stream: OutputStream) -> Iterator[str]:
+def guard_stream(chunks: Iterable[str], stream: _Stream) -> Iterator[str]:
     """Yield the text of `chunks` as `stream` clears it. A block raises `OutputBlocked`."""
     _require_stream(stream)
     for chunk in chunks:
@@ -33,7 +43,7 @@ def guard_stream(chunks: Iterable[str], stream: OutputStream) -> Iterator[str]:
     _raise_if_blocked(stream)
 
 
-async def aguard_stream(chunks: AsyncIterable[str], stream: OutputStream) -> AsyncIterator[str]:
+async def aguard_stream(chunks: AsyncIterable[str], stream: _Stream) -> AsyncIterator[str]:
     """`guard_stream` for an async iterator."""
     _require_stream(stream)
     async for chunk in chunks:
@@ -50,6 +60,6 @@ def _require_stream(stream: object) -> None:
         raise wrong_type("stream", "the result of Firewall.stream_output()", stream)
 
 
-def _raise_if_blocked(stream: OutputStream) -> None:
+def _raise_if_blocked(stream: _Stream) -> None:
     if not stream.result.clean:
         raise OutputBlocked(stream.result)

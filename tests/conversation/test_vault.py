@@ -230,4 +230,4 @@ def test_a_stream_holds_back_only_what_could_become_a_placeholder(vault):
     chunks = ["1 <b> <EM", "AIL_1> <SEC", "RET_1> <EMAIL_"]
     assert list(map(stream.feed, chunks)) == ["1 <b> ", "ann@shop.test <SEC", "RET_1> "]
     assert stream.finish() == "<EMAIL_"
-    assert stream.restored == [("EMAIL", "ann@shop.test")]
+    assert stream.restored(0) == [("EMAIL", "ann@shop.test")]

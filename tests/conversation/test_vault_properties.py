@@ -96,4 +96,4 @@ def test_a_stream_restores_what_a_model_wrote_as_a_whole_text_would_be():
         written = rng.choice([text, damaged_json])(rng)
         stream = vault._restoring_stream(secrets=False)
         streamed = "".join(map(stream.feed, written)) + stream.finish()
-        assert (streamed, stream.restored) == vault._restore(written, secrets=False)
+        assert (streamed, stream.restored(0)) == vault._restore(written, secrets=False)

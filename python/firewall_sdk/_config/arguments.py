@@ -1,7 +1,7 @@
 """Checks of callers' arguments. An error names the argument and its type, never its value."""
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, SupportsFloat, SupportsIndex
 
 
@@ -56,3 +56,13 @@ def items(name: str, value: object, kind: type | tuple[type, ...], noun: str) ->
 
 def texts(name: str, value: object) -> tuple[str, ...]:
     return items(name, value, str, "strings")
+
+
+def reject_unknown_keys(keys: Iterable[object], known: Collection[str], where: str = "") -> None:
+    for key in keys:
+        if key not in known:
+            import difflib
+
+            close = difflib.get_close_matches(str(key).lower(), known, n=1)
+            hint = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(known)}"
+            raise ValueError(f"unknown key {key!r}{where}; {hint}")

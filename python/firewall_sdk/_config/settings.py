@@ -52,6 +52,8 @@ class Settings(NamedTuple):
     allowed_phrases: tuple[str, ...]
     allowed_hosts: frozenset[str] | None
     on_decision: Callable[[Any], object] | None
+    tools: str | dict[str, Any] | None
+    mask_personal_data: bool
 
     def configure(
         self, scanner: _native.Scanner, on_block: Callable[[Any, Any], Any] | None
@@ -82,6 +84,8 @@ class Settings(NamedTuple):
         arguments["mode"] = "monitor" if arguments.pop("monitor") else "enforce"
         arguments["rules"] = tuple(name for name, _ in arguments.pop("rule_files"))
         arguments["semantic"] = False if self.semantic is None else dict(self.semantic) or True
+        if isinstance(self.tools, dict):
+            arguments["tools"] = dict(self.tools)
         return arguments
 
     def is_on(self, checkpoint: str) -> bool:

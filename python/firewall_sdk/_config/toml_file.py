@@ -1,11 +1,11 @@
 """`Firewall.from_config`: the constructor's arguments, read from a TOML file."""
 
-import difflib
 import tomllib
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+from firewall_sdk._config.arguments import reject_unknown_keys
 from firewall_sdk._config.settings import FilePath, read_text
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ def _read_config(path: FilePath, keys: Collection[str]) -> dict[str, Any]:
         config = tomllib.loads(text)
         for key in config.keys() & _FUNCTIONS:
             raise ValueError(f"{key} is a function: pass it to from_config as a keyword")
-        _reject_unknown_keys(config, keys, where="")
+        reject_unknown_keys(config, keys)
         _reject_tables(config)
         _resolve_paths(config, folder)
         if isinstance(config.get("agent_intents"), list):
@@ -43,18 +43,10 @@ def _read_config(path: FilePath, keys: Collection[str]) -> dict[str, Any]:
     return config
 
 
-def _reject_unknown_keys(table: Mapping[str, Any], known: Collection[str], where: str) -> None:
-    for key in table:
-        if key not in known:
-            close = difflib.get_close_matches(key.lower(), known, n=1)
-            hint = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(known)}"
-            raise ValueError(f"unknown key {key!r}{where}; {hint}")
-
-
 def _reject_tables(config: Mapping[str, Any]) -> None:
     """A table would be read as its keys, and `put = false` would allow `put`."""
     for key, value in config.items():
-        if isinstance(value, dict) and key != "semantic":
+        if isinstance(value, dict) and key not in ("semantic", "tools"):
             raise ValueError(f"{key} cannot be a table: write {key} = ...")
 
 
@@ -78,7 +70,7 @@ def _intent(entry: object) -> object:
         return entry
     from firewall_sdk.semantic._intents import Intent
 
-    _reject_unknown_keys(entry, _INTENT_KEYS, where=" in agent_intents")
+    reject_unknown_keys(entry, _INTENT_KEYS, where=" in agent_intents")
     for key in ("name", "description"):
         if key not in entry:
             raise ValueError(f"an entry of agent_intents has no {key}")

@@ -54,7 +54,7 @@ def approve(memory: Memory, decision_id: str) -> Decision:
     return memory.runner.publish(check, PASSED, decision, approves=decision_id)
 
 
-def _report_of(concerns: "list[_native.Concern]") -> Report:
+def _report_of(concerns: "list[_native._Concern]") -> Report:
     names = _native.RULE_NAMES
     findings = [Finding(rule, names[rule], 0, 0, path) for rule, _, path, _, _ in concerns]
     first = findings[0]

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 from firewall_sdk import _native
 from firewall_sdk._config.arguments import require_text, switch, texts, wrong_type
-from firewall_sdk._config.settings import Settings
 from firewall_sdk._pipeline.check import ANYONE, Caller
 from firewall_sdk._pipeline.decision import Decision
 from firewall_sdk._pipeline.runner import Runner
@@ -82,8 +81,7 @@ class Conversation:
 
     def add_messages(self, messages: Sequence[Any]) -> list[Decision]:
         """Checks each text, call and result of new OpenAI, Anthropic or LangChain messages."""
-        with self._memory.transcript_lock:
-            return self._transcript.add(messages, "messages", is_live=True)
+        return self._transcript.add(messages, "messages", is_live=True)
 
     def approve(self, decision_or_id: Decision | str) -> Decision:
         """A person said yes to an ask. Returns the allow, whose `value` holds the arguments."""
@@ -140,8 +138,9 @@ class Conversation:
 
 def start_conversation(
     runner: Runner,
-    settings: Settings,
+    declarations: _native.Declarations,
     *,
+    masks: bool,
     system_prompt: str,
     caller: Caller | None,
     protected: Iterable[str],
@@ -159,11 +158,11 @@ def start_conversation(
         check_state(state)
     ledger = _native.Ledger(
         runner.scanner,
-        settings.declarations(),
+        declarations,
         texts("protected", protected),
         switch("sees_user", sees_user, default=True),
     )
-    masks = settings.mask_personal_data or vault is not None or bool(state and state["masks"])
+    masks = masks or vault is not None or bool(state and state["masks"])
     if vault is None:
         vault = Vault(runner.scanner, state and state["vault"])
     elif state is not None:

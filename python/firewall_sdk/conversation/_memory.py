@@ -66,6 +66,7 @@ class Memory:
             return {
                 "version": _STATE_VERSION,
                 "has_read_untrusted": self.ledger.has_read_untrusted(),
+                "masks": self.masks,
                 "approvals": self.approvals.state(),
                 "vault": self.vault.state(),
             }
@@ -76,7 +77,7 @@ class Memory:
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             cause = f"they have no {error}" if isinstance(error, KeyError) else "they do not parse"
             raise ValueError(f"state is damaged in its approvals: {cause}") from None
-        self.has_placeholders |= bool(self.vault.state()["entries"])
+        self.has_placeholders |= bool(state["vault"]["entries"])
 
 
 def check_state(state: object) -> None:
@@ -89,6 +90,7 @@ def check_state(state: object) -> None:
         )
     if type(version) is not int or version < 1:
         raise ValueError("state is damaged: it has no valid 'version'")
-    for key, kind in (("approvals", Mapping), ("vault", Mapping), ("has_read_untrusted", bool)):
+    kinds = {"has_read_untrusted": bool, "masks": bool, "approvals": Mapping, "vault": Mapping}
+    for key, kind in kinds.items():
         if not isinstance(state.get(key), kind):
             raise ValueError(f"state is damaged: it has no valid {key!r}")

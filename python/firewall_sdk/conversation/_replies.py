@@ -42,6 +42,7 @@ class ReplyStream:
         self._memory, self._check = memory, _check(memory, "")
         self._rules = memory.ledger.stream_reply(memory.system_prompt, memory.caller)
         self._restoring = memory.vault._restoring_stream(secrets=False)
+        self._restored_count = 0
         self._given: list[str] = []
         self._sent: list[str] = []
         # What the rules have cleared, and the other layers have not yet read.
@@ -78,7 +79,9 @@ class ReplyStream:
     def _take(self, text: str) -> str:
         memory = self._memory
         if memory.has_placeholders:
-            memory.note_restored(self._restoring.take_restored())
+            originals = self._restoring.restored(self._restored_count)
+            self._restored_count += len(originals)
+            memory.note_restored(originals)
         if not memory.runner.monitors:
             text = self._rules.feed(text) + (self._rules.close() if self._is_closed else "")
             if not (verdict := self._rules.result):

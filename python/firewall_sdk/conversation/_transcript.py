@@ -1,6 +1,7 @@
 """Takes whole messages into a conversation, and keeps them as the model should get them."""
 
 from collections.abc import Sequence
+from threading import RLock
 from typing import Any
 
 from firewall_sdk._messages.parts import Part, read_history, with_parts
@@ -14,6 +15,7 @@ class Transcript:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._calls: dict[str | None, tuple[str, Any]] = {}
+        self._lock = RLock()
         self.messages: list[Any] = []
 
     def add(self, messages: Sequence[Any], name: str, *, is_live: bool) -> list[Decision]:
@@ -21,16 +23,17 @@ class Transcript:
         history = read_history(messages, name)
         answered = {part.call_id for parts in history for part in parts if part.kind == "result"}
         decisions = []
-        for message, parts in zip(messages, history, strict=True):
-            values = {}
-            for index, part in enumerate(parts):
-                step = Step(is_live, len(self.messages), part.call_id)
-                decision = self._judge(part, step, is_answered=part.call_id in answered)
-                if decision is not None:
-                    decisions.append(decision)
-                if (value := self._for_model(part, decision)) is not part.value:
-                    values[index] = value
-            self.messages.append(with_parts(message, values))
+        with self._lock:
+            for message, parts in zip(messages, history, strict=True):
+                values = {}
+                for index, part in enumerate(parts):
+                    step = Step(is_live, len(self.messages), part.call_id)
+                    decision = self._judge(part, step, is_answered=part.call_id in answered)
+                    if decision is not None:
+                        decisions.append(decision)
+                    if (value := self._for_model(part, decision)) is not part.value:
+                        values[index] = value
+                self.messages.append(with_parts(message, values))
         return decisions
 
     def _judge(self, part: Part, step: Step, *, is_answered: bool) -> Decision | None:

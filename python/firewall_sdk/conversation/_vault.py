@@ -70,6 +70,15 @@ class Vault:
             "values": values,
         }
 
+    def _take_over(self, state: Mapping[str, Any]) -> None:
+        """Go on from a state, unless this vault has already done so."""
+        own, given = self.state(), Vault(self._firewall, state).state()
+        if not own["entries"]:
+            self._resume(state)
+            self._add_values(own["values"])
+        elif own["entries"][: len(given["entries"])] != given["entries"]:
+            raise ValueError("vault and state give the same placeholders different values")
+
     def _placeholder(self, value: str, kind: str) -> str:
         """The placeholder of a value that was found elsewhere. A reply gets no "SECRET" back."""
         return self._store.placeholder(value, kind)

@@ -117,7 +117,6 @@ impl Context {
     }
 
     /// Adds what a conversation knows.
-    #[allow(dead_code, reason = "for conversations")]
     pub fn guarding(
         self,
         protected: Option<Arc<Protected>>,

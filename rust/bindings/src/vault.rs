@@ -281,10 +281,9 @@ impl RestoringStream {
         self.take(py, b"", true)
     }
 
-    /// Each kind and original put back so far.
-    #[getter]
-    fn restored<'py>(&self, py: Python<'py>) -> PyResult<Restored<'py>> {
-        let indices = locked(&self.restoring).restored().to_vec();
+    /// Each kind and original put back so far, but for the first `known`.
+    fn restored<'py>(&self, py: Python<'py>, known: usize) -> PyResult<Restored<'py>> {
+        let indices = locked(&self.restoring).restored().get(known..).unwrap_or_default().to_vec();
         self.vault.get().originals(py, &indices)
     }
 }
