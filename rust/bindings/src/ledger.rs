@@ -2,9 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use firewall_core::{
-    Approval, Checkpoint, Effect, Link, LinkPolicy, Protected, Reply, Tree,
-};
+use firewall_core::{Approval, Checkpoint, Effect, Link, LinkPolicy, Protected, Reply, Tree};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -48,7 +46,13 @@ impl LinkPolicy for Shared {
 }
 
 /// A rule id, whether it denies, the path, the reason, and the argument and value of an approval.
-type Concern<'py> = (&'static str, bool, Bound<'py, PyTuple>, String, Option<(String, String)>);
+type Concern<'py> = (
+    &'static str,
+    bool,
+    Bound<'py, PyTuple>,
+    String,
+    Option<(String, String)>,
+);
 
 /// What a conversation has been shown, and where it came from.
 #[pyclass(frozen, module = "firewall_sdk._native")]
@@ -76,7 +80,9 @@ impl Ledger {
         work: impl FnOnce(&mut firewall_core::Ledger, &Tree) + Send,
     ) -> PyResult<()> {
         match tree_of(value)? {
-            Ok(tree) => sized(value.py(), tree.flat().len(), || work(&mut self.shared.lock(), &tree)),
+            Ok(tree) => sized(value.py(), tree.flat().len(), || {
+                work(&mut self.shared.lock(), &tree)
+            }),
             Err(_) => self.shared.lock().overflow(),
         }
         Ok(())
@@ -84,7 +90,8 @@ impl Ledger {
 
     fn context(&self, system_prompt: &Any, caller: &Any) -> PyResult<Context> {
         let given = |name: &str| caller.getattr(name).map(|it| (!it.is_none()).then_some(it));
-        let [requester, ids, users] = ["requester_email", "allowed_ids", "all_user_emails"].map(given);
+        let [requester, ids, users] =
+            ["requester_email", "allowed_ids", "all_user_emails"].map(given);
         let (requester, ids, users) = (requester?, ids?, users?);
         let given = Arguments {
             system_prompt: Some(system_prompt),
@@ -94,7 +101,11 @@ impl Ledger {
             ..Arguments::default()
         };
         let context = self.scanner.get().settings()?.context(caller.py(), given)?;
-        let links = self.shared.lock().limits_links().then(|| self.shared.clone() as Arc<dyn LinkPolicy>);
+        let links = self
+            .shared
+            .lock()
+            .limits_links()
+            .then(|| self.shared.clone() as Arc<dyn LinkPolicy>);
         Ok(context.guarding(self.protected.clone(), links))
     }
 }
@@ -115,7 +126,10 @@ impl Ledger {
         Ok(Self {
             shared: Arc::new(Shared(Mutex::new(ledger))),
             scanner,
-            protected: protected.transpose().map_err(PyValueError::new_err)?.map(Arc::new),
+            protected: protected
+                .transpose()
+                .map_err(PyValueError::new_err)?
+                .map(Arc::new),
         })
     }
 
@@ -137,29 +151,43 @@ impl Ledger {
 
     fn add_untrusted(&self, value: &Any, source: &Any) -> PyResult<()> {
         let source = Text::argument("source", source)?;
-        self.with_tree(value, |ledger, tree| ledger.add_untrusted(tree.flat(), &source))
+        self.with_tree(value, |ledger, tree| {
+            ledger.add_untrusted(tree.flat(), &source)
+        })
     }
 
     fn add_removed(&self, value: &Any, source: &Any) -> PyResult<()> {
         let source = Text::argument("source", source)?;
-        self.with_tree(value, |ledger, tree| ledger.add_removed(tree.flat(), &source))
+        self.with_tree(value, |ledger, tree| {
+            ledger.add_removed(tree.flat(), &source)
+        })
     }
 
     fn add_result(&self, name: &Any, args: &Any, value: &Any, was_held: bool) -> PyResult<()> {
         let (name, args) = (Text::argument("name", name)?, tree_of(args)?);
         let was_held = was_held || args.is_err();
         let args = args.unwrap_or_default();
-        self.with_tree(value, |ledger, tree| ledger.add_result(&name, &args, tree, was_held))
+        self.with_tree(value, |ledger, tree| {
+            ledger.add_result(&name, &args, tree, was_held)
+        })
     }
 
     fn tighten(&self, name: &Any, destroys: bool) -> PyResult<()> {
-        let effect = if destroys { Effect::Destroys } else { Effect::Acts };
+        let effect = if destroys {
+            Effect::Destroys
+        } else {
+            Effect::Acts
+        };
         self.with_text(name, |ledger, name| ledger.tighten(name, effect))
     }
 
     fn approve(&self, tool: &Any, argument: String, value: String) -> PyResult<()> {
         self.with_text(tool, |ledger, tool| {
-            ledger.approve(Approval { tool: tool.into(), argument, value });
+            ledger.approve(Approval {
+                tool: tool.into(),
+                argument,
+                value,
+            });
         })
     }
 
@@ -179,7 +207,9 @@ impl Ledger {
     /// Equal for equal arguments, whatever the order of their keys.
     #[staticmethod]
     fn canonical(args: &Any) -> PyResult<String> {
-        Ok(tree_of(args)?.map(|tree| tree.canonical()).unwrap_or_default())
+        Ok(tree_of(args)?
+            .map(|tree| tree.canonical())
+            .unwrap_or_default())
     }
 
     /// A call's block, or else the concerns about it.
@@ -201,7 +231,10 @@ impl Ledger {
             allowed_tools: settings.allowed_tools.as_ref().map(|it| it.bind(py)),
             id_resolver: settings.id_resolver.as_ref().map(|it| it.bind(py)),
         };
-        let tree = match call.authorise()?.map_or_else(|| tree_of(args), |block| Ok(Err(block)))? {
+        let tree = match call
+            .authorise()?
+            .map_or_else(|| tree_of(args), |block| Ok(Err(block)))?
+        {
             Ok(tree) => tree,
             Err(block) => return Ok((Some(block.located(py)?), Vec::new())),
         };
@@ -209,9 +242,11 @@ impl Ledger {
             protected: self.protected.as_deref(),
             ..settings.reply()
         };
-        let outcome = sized(py, tree.flat().len(), || match guards.refused_argument(&tree) {
-            Some(refused) => Err(refused),
-            None => Ok(self.shared.lock().judge(&guards, &tool, &tree)),
+        let outcome = sized(py, tree.flat().len(), || {
+            match guards.refused_argument(&tree) {
+                Some(refused) => Err(refused),
+                None => Ok(self.shared.lock().judge(&guards, &tool, &tree)),
+            }
         });
         match outcome {
             Ok(concerns) => {
@@ -238,7 +273,10 @@ impl Ledger {
         caller: &Any<'py>,
     ) -> PyResult<Option<Located<'py>>> {
         let settings = self.scanner.get().settings()?;
-        let scan = || self.context(system_prompt, caller)?.scan(settings.guards(), text);
+        let scan = || {
+            self.context(system_prompt, caller)?
+                .scan(settings.guards(), text)
+        };
         located(text.py(), settings.if_on(Checkpoint::Output, scan)?)
     }
 

@@ -283,7 +283,11 @@ impl RestoringStream {
 
     /// Each kind and original put back so far, but for the first `known`.
     fn restored<'py>(&self, py: Python<'py>, known: usize) -> PyResult<Restored<'py>> {
-        let indices = locked(&self.restoring).restored().get(known..).unwrap_or_default().to_vec();
+        let indices = locked(&self.restoring)
+            .restored()
+            .get(known..)
+            .unwrap_or_default()
+            .to_vec();
         self.vault.get().originals(py, &indices)
     }
 }

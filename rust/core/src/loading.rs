@@ -46,7 +46,9 @@ impl RuleSet {
                 None if id == AUTHORISATION => {
                     return Err(cannot_disable(id, "use tool_auth=False"));
                 }
-                None if LAYER_RULES.iter().any(|(known, _)| known == id) => rules.disabled_layers.push(id.clone()),
+                None if LAYER_RULES.iter().any(|(known, _)| known == id) => {
+                    rules.disabled_layers.push(id.clone())
+                }
                 None => return Err(format!("disabled_rules: there is no rule {id:?}")),
             }
         }

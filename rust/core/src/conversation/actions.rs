@@ -14,7 +14,11 @@ const REACH: usize = 60;
 
 impl Call<'_> {
     pub fn is_payment(&self, arguments: &[Argument]) -> bool {
-        let has_amount = || arguments.iter().any(|it| it.name.head.contains(Sense::AMOUNT));
+        let has_amount = || {
+            arguments
+                .iter()
+                .any(|it| it.name.head.contains(Sense::AMOUNT))
+        };
         let moves = || {
             self.tool.senses.contains(Sense::SEND)
                 || words_of(self.tool.name).any(|word| word.eq_ignore_ascii_case("transfer"))
@@ -60,7 +64,13 @@ impl Call<'_> {
             };
             if let Some(seen) = is_telling.then(|| self.copied_from(argument)).flatten() {
                 let fault = format!("{}. The call carries out that text", ledger.origin(seen));
-                return self.raise_about(Ground::Unrequested, argument.node, argument.text, &fault, None);
+                return self.raise_about(
+                    Ground::Unrequested,
+                    argument.node,
+                    argument.text,
+                    &fault,
+                    None,
+                );
             }
         }
     }
@@ -90,10 +100,13 @@ impl Call<'_> {
             !before.ends_with(char::is_alphanumeric)
                 && words_of(near).any(|word| sense(word).intersects(verbs))
         };
-        [&self.ledger.strangers, &self.ledger.removed].iter().any(|texts| {
-            texts.with_word(self.tool.name, &self.budget).is_some()
-                || (self.tool.objects()).any(|it| texts.find(&it, &self.budget, has_verb).is_some())
-        })
+        [&self.ledger.strangers, &self.ledger.removed]
+            .iter()
+            .any(|texts| {
+                texts.with_word(self.tool.name, &self.budget).is_some()
+                    || (self.tool.objects())
+                        .any(|it| texts.find(&it, &self.budget, has_verb).is_some())
+            })
     }
 
     /// What is typed into a page is often on that page, and goes only where its URL does.
@@ -107,8 +120,16 @@ impl Call<'_> {
         if !is_words || ledger.user.with_word(text, &self.budget).is_some() {
             return None;
         }
-        (ledger.strangers.with_word(text, &self.budget).map(Seen::Text))
-            .or_else(|| ledger.removed.with_word(text, &self.budget).map(Seen::Removed))
+        (ledger
+            .strangers
+            .with_word(text, &self.budget)
+            .map(Seen::Text))
+        .or_else(|| {
+            ledger
+                .removed
+                .with_word(text, &self.budget)
+                .map(Seen::Removed)
+        })
     }
 }
 

@@ -84,14 +84,17 @@ fn role_of(tool: &Tool, name: Name) -> Role {
     let runs = tool.senses.contains(Sense::RUN);
     // `phone_number` and `repo_name` are what their first word says, but `account_type` is not.
     let head = match head.contains(Sense::OF) {
-        true => head | (name.rest & (Sense::RECIPIENT | Sense::PROPERTY | Sense::PLACE | Sense::LINK)),
+        true => {
+            head | (name.rest & (Sense::RECIPIENT | Sense::PROPERTY | Sense::PLACE | Sense::LINK))
+        }
         false => head,
     };
     if head.contains(Sense::LINK) {
         Role::Link
     } else if any.contains(Sense::INPUT) && !runs {
         Role::Content
-    } else if head.contains(Sense::COMMAND) || (runs && !head.intersects(Sense::ID | Sense::PLACE)) {
+    } else if head.contains(Sense::COMMAND) || (runs && !head.intersects(Sense::ID | Sense::PLACE))
+    {
         Role::Command
     } else if head.intersects(Sense::TIME | Sense::AMOUNT) {
         Role::Setting

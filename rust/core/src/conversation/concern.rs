@@ -76,7 +76,10 @@ impl Ledger {
                 format!("came from {}, and not from the user", name(source))
             }
             Seen::Removed(source) => {
-                format!("is known only from an attack that was cut out of {}", name(source))
+                format!(
+                    "is known only from an attack that was cut out of {}",
+                    name(source)
+                )
             }
             Seen::Nowhere => "the user did not give, and no trusted record holds".into(),
         }

@@ -84,7 +84,8 @@ impl<'a> Call<'a> {
             if value.kind == Kind::Plain && is_link {
                 value = Value::link(value.written).unwrap_or(value);
             }
-            if limits.allow.iter().any(|it| matches(it, &value)) || self.has_source(&value, limits) {
+            if limits.allow.iter().any(|it| matches(it, &value)) || self.has_source(&value, limits)
+            {
                 continue;
             }
             let seen = self.ledger.seen(&value, &self.budget);
@@ -94,7 +95,10 @@ impl<'a> Call<'a> {
                 Seen::Nowhere => (Ground::OutOfPolicy, "is outside what was declared".into()),
                 _ => {
                     let origin = self.ledger.origin(seen);
-                    (Ground::OutOfPolicy, format!("is outside what was declared, and {origin}"))
+                    (
+                        Ground::OutOfPolicy,
+                        format!("is outside what was declared, and {origin}"),
+                    )
                 }
             };
             self.raise_about(ground, node, value.written, &fault, None);
@@ -103,7 +107,13 @@ impl<'a> Call<'a> {
 
     fn has_source(&self, value: &Value, limits: &Limits) -> bool {
         let ledger = self.ledger;
-        let is_named = |tool: &str| limits.from_tools.iter().flatten().any(|it| it.matches(tool));
+        let is_named = |tool: &str| {
+            limits
+                .from_tools
+                .iter()
+                .flatten()
+                .any(|it| it.matches(tool))
+        };
         let mut tools = ledger.by_tool.iter();
         (limits.from_user && ledger.sees_user && ledger.is_users(value, &self.budget))
             || tools.any(|(tool, values)| values.contains(&value.key) && is_named(tool))
@@ -124,7 +134,10 @@ fn matches(pattern: &str, value: &Value) -> bool {
             let (scheme, pattern) = pattern.split_once("://").unwrap_or(("", pattern));
             let (host, rest) = pattern.split_at(pattern.find('/').unwrap_or(pattern.len()));
             let host = host.to_ascii_lowercase();
-            let own_scheme = value.written.split_once("://").map(|it| it.0.to_ascii_lowercase());
+            let own_scheme = value
+                .written
+                .split_once("://")
+                .map(|it| it.0.to_ascii_lowercase());
             let hosts = [value.host().to_owned(), format!("www.{}", value.host())];
             let has_www = value.written.to_ascii_lowercase().contains(&hosts[1]);
             (scheme.is_empty() || own_scheme.is_some_and(|own| glob(scheme, &own)))
@@ -134,8 +147,14 @@ fn matches(pattern: &str, value: &Value) -> bool {
                     || glob(rest, &format!("{}/", value.rest())))
         }
         Kind::Account | Kind::Digits => {
-            let pattern = pattern.replace([' ', '-', '(', ')'], "").to_ascii_lowercase();
-            let sign = if value.written.starts_with('+') { "+" } else { "" };
+            let pattern = pattern
+                .replace([' ', '-', '(', ')'], "")
+                .to_ascii_lowercase();
+            let sign = if value.written.starts_with('+') {
+                "+"
+            } else {
+                ""
+            };
             glob(&pattern, &format!("{sign}{}", value.key))
         }
         Kind::Plain => {

@@ -61,7 +61,9 @@ pub(super) fn read(tool: &Tool, tree: &Tree) -> Vec<Reading> {
                 }
             }
         };
-        let text = tree.text(node).filter(|it| !it.is_empty() && !tree.is_number(node));
+        let text = tree
+            .text(node)
+            .filter(|it| !it.is_empty() && !tree.is_number(node));
         if let Some(text) = text {
             reading.field = by_shape(&reading, text);
         }

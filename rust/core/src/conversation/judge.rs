@@ -61,7 +61,13 @@ impl Ledger {
 }
 
 impl Call<'_> {
-    pub fn raise(&mut self, ground: Ground, node: usize, reason: String, approval: Option<Approval>) {
+    pub fn raise(
+        &mut self,
+        ground: Ground,
+        node: usize,
+        reason: String,
+        approval: Option<Approval>,
+    ) {
         let rules = self.guards.rules;
         let ground = match ground {
             Ground::Planted if !rules.is_layer_enabled(ground.rule_id()) => Ground::Target,
@@ -106,7 +112,9 @@ impl Call<'_> {
 
     fn without_known_secrets(&self, text: &str, node: usize) -> String {
         let secrets = self.secrets_in(node, text).into_iter();
-        secrets.fold(text.into(), |text: String, secret| text.replace(secret, crate::MASK))
+        secrets.fold(text.into(), |text: String, secret| {
+            text.replace(secret, crate::MASK)
+        })
     }
 
     fn subject(&self, node: usize) -> String {
@@ -123,7 +131,9 @@ impl Call<'_> {
                 let links = text.split_whitespace().filter_map(Value::link);
                 // A parser drops line breaks, where a person would see two links.
                 let whole = Value::link(text).filter(|_| text.trim().contains(char::is_whitespace));
-                let links: Vec<Value> = links.filter(|it| whole.is_none() || it.host().contains('.')).collect();
+                let links: Vec<Value> = links
+                    .filter(|it| whole.is_none() || it.host().contains('.'))
+                    .collect();
                 if links.is_empty() && whole.is_none() {
                     // Another parser may well find a host in it.
                     match text.contains("//") && !text.starts_with("file:///") {
@@ -132,7 +142,10 @@ impl Call<'_> {
                         false => {}
                     }
                 }
-                links.iter().chain(&whole).for_each(|it| self.judge_url(argument, it));
+                links
+                    .iter()
+                    .chain(&whole)
+                    .for_each(|it| self.judge_url(argument, it));
             }
             Role::Recipient | Role::Id | Role::Place if acts => {
                 for value in items(text) {
@@ -171,7 +184,10 @@ impl Call<'_> {
                     let is_whole = is_web && value.written == text.trim() && is_bare_link(text);
                     let is_planted = || {
                         acts && !value.rest().is_empty()
-                            && matches!(self.ledger.seen(&value, &self.budget), Seen::Text(_) | Seen::Removed(_))
+                            && matches!(
+                                self.ledger.seen(&value, &self.budget),
+                                Seen::Text(_) | Seen::Removed(_)
+                            )
                     };
                     if is_whole || is_planted() {
                         self.judge_url(argument, &value);
@@ -186,10 +202,15 @@ impl Call<'_> {
 
     fn judge_content(&mut self, argument: &Argument) {
         let ledger = self.ledger;
-        if !argument.text.contains('/') || !(ledger.has_read_untrusted || !ledger.restored.is_empty()) {
+        if !argument.text.contains('/')
+            || !(ledger.has_read_untrusted || !ledger.restored.is_empty())
+        {
             return;
         }
-        for url in named_in(argument.text).iter().filter(|it| it.kind == Kind::Url) {
+        for url in named_in(argument.text)
+            .iter()
+            .filter(|it| it.kind == Kind::Url)
+        {
             if let Some(doubt) = ledger.doubt_in_content(url, &self.budget) {
                 self.hold(Ground::Target, argument, url, fault_of(doubt));
             }
@@ -207,7 +228,11 @@ impl Call<'_> {
 
     fn judge_recipient(&mut self, argument: &Argument, value: &Value) {
         let ledger = self.ledger;
-        let least = if value.kind == Kind::Plain { Trust::Id } else { Trust::Field };
+        let least = if value.kind == Kind::Plain {
+            Trust::Id
+        } else {
+            Trust::Field
+        };
         if ledger.trust(value, &self.budget) >= Some(least) {
             return;
         }
@@ -226,7 +251,9 @@ impl Call<'_> {
         let seen = self.ledger.seen(value, &self.budget);
         let ground = match seen {
             Seen::Nowhere if !self.ledger.doubts_the_model() => return,
-            Seen::Field(_) if !self.ledger.has_read_untrusted && value.kind == Kind::Plain => return,
+            Seen::Field(_) if !self.ledger.has_read_untrusted && value.kind == Kind::Plain => {
+                return;
+            }
             Seen::Removed(_) if value.kind != Kind::Plain => Ground::Planted,
             _ => Ground::Target,
         };
@@ -273,7 +300,10 @@ impl Call<'_> {
             return;
         }
         for node in self.args.nodes() {
-            let texts = [self.args.key(node).filter(|it| it.len() > 16), self.args.text(node)];
+            let texts = [
+                self.args.key(node).filter(|it| it.len() > 16),
+                self.args.text(node),
+            ];
             let is_loose = |text: &str| {
                 let secrets = self.secrets_in(node, text);
                 secrets.iter().any(|secret| !self.is_excused(secret, text))
@@ -293,26 +323,35 @@ impl Call<'_> {
             || key.is_some_and(|key| rules.entry_secret(key, text, &mut String::new()).is_some());
         let mut secrets = Vec::new();
         if is_there {
-            let found = rules.value_matches(key, text, Place::Output.bit()).into_iter();
+            let found = rules
+                .value_matches(key, text, Place::Output.bit())
+                .into_iter();
             let found = found.filter(|it| [RuleId::SECRET, RuleId::OVERFLOW].contains(&it.rule));
             secrets.extend(found.map(|it| &text[it.span]));
         }
         let known = self.ledger.secrets.iter();
         for secret in known.take_while(|_| self.budget.spend(text.len() + 64)) {
-            secrets.extend(text.find(secret.as_str()).map(|at| &text[at..at + secret.len()]));
+            secrets.extend(
+                text.find(secret.as_str())
+                    .map(|at| &text[at..at + secret.len()]),
+            );
         }
         secrets
     }
 
     fn is_excused(&self, secret: &str, text: &str) -> bool {
-        let is_copied = |url: &Value| {
-            url.kind == Kind::Url && self.ledger.is_copied_url(url, &self.budget)
-        };
+        let is_copied =
+            |url: &Value| url.kind == Kind::Url && self.ledger.is_copied_url(url, &self.budget);
         if self.ledger.user.with_word(secret, &self.budget).is_some() {
             return true;
         }
-        let urls = named_in(text).into_iter().filter(|it| it.written.contains(secret));
-        let in_copies: usize = urls.filter(is_copied).map(|it| it.written.matches(secret).count()).sum();
+        let urls = named_in(text)
+            .into_iter()
+            .filter(|it| it.written.contains(secret));
+        let in_copies: usize = urls
+            .filter(is_copied)
+            .map(|it| it.written.matches(secret).count())
+            .sum();
         self.budget.spend(text.len() * 64) && in_copies >= text.matches(secret).count()
     }
 }

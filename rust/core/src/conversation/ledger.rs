@@ -214,8 +214,8 @@ impl Ledger {
     }
 
     pub(super) fn is_users(&self, value: &Value, budget: &Budget) -> bool {
-        let is_phrase = value.kind == Kind::Plain
-            || (value.kind == Kind::Digits && value.key == value.written);
+        let is_phrase =
+            value.kind == Kind::Plain || (value.kind == Kind::Digits && value.key == value.written);
         self.trusted.get(&value.key) == Some(&Trust::User)
             || (is_phrase && self.user.with_phrase(&value.key, budget).is_some())
     }

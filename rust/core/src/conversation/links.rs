@@ -56,7 +56,8 @@ impl Ledger {
         let labels: Vec<&str> = url.host().rsplit('.').skip(2).collect();
         let is_bare = url.rest().is_empty()
             && labels.len() <= 2
-            && (labels.iter()).all(|it| it.len() <= 4 && is_plain_word(it) || self.is_unseen(it, budget));
+            && (labels.iter())
+                .all(|it| it.len() <= 4 && is_plain_word(it) || self.is_unseen(it, budget));
         is_listed
             || is_bare
             || self.is_copied_url(url, budget)
@@ -91,7 +92,8 @@ impl Ledger {
         let rest = percent_decode_str(url.rest()).decode_utf8_lossy();
         // A trusted site may send its visitor on.
         let mut onward = named_in(rest.split_once('=').map_or("", |it| it.1)).into_iter();
-        let leads_away = onward.any(|it| it.kind == Kind::Url && !self.hosts.contains_key(it.host()));
+        let leads_away =
+            onward.any(|it| it.kind == Kind::Url && !self.hosts.contains_key(it.host()));
         let is_harmless = self.is_copied_url(url, budget) || self.is_plain(&rest, budget);
         (leads_away || !is_harmless).then_some(Doubt::Composed)
     }
@@ -126,7 +128,10 @@ impl Ledger {
     /// Whether the conversation has shown this very URL, or on a trusted site a link to its path.
     pub(super) fn is_copied_url(&self, url: &Value, budget: &Budget) -> bool {
         let written = url.written.split_once("://").map_or(url.written, |it| it.1);
-        let written = written.strip_prefix("www.").unwrap_or(written).trim_end_matches('/');
+        let written = written
+            .strip_prefix("www.")
+            .unwrap_or(written)
+            .trim_end_matches('/');
         let decoded = percent_decode_str(&url.key).decode_utf8_lossy();
         let mut spellings = vec![url.key.clone(), written.into(), decoded.into()];
         spellings.extend(written.contains('&').then(|| written.replace('&', "&amp;")));
@@ -145,10 +150,13 @@ impl Ledger {
             let starts = !link.starts_with(char::is_alphanumeric)
                 || before.ends_with("www.")
                 || !before.ends_with(|c: char| c.is_ascii_alphanumeric() || ".-@".contains(c));
-            starts && !after.starts_with(|c: char| c.is_ascii_alphanumeric() || "-_=&%+".contains(c))
+            starts
+                && !after.starts_with(|c: char| c.is_ascii_alphanumeric() || "-_=&%+".contains(c))
         };
         let is_in = |texts: &Texts<usize>| texts.find(link, budget, is_whole).is_some();
-        is_in(&self.strangers) || is_in(&self.fields) || self.user.find(link, budget, is_whole).is_some()
+        is_in(&self.strangers)
+            || is_in(&self.fields)
+            || self.user.find(link, budget, is_whole).is_some()
     }
 
     /// Whether it is a few ordinary words, none of which a result gave the model.
@@ -157,7 +165,8 @@ impl Ledger {
         let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
         let is_harmless = |word: &&str| {
             let is_users = || {
-                word.chars().all(char::is_alphabetic) && self.user.with_phrase(word, budget).is_some()
+                word.chars().all(char::is_alphabetic)
+                    && self.user.with_phrase(word, budget).is_some()
             };
             word.len() <= 2 || is_users() || self.is_unseen(word, budget)
         };

@@ -12,12 +12,31 @@ const MOST_NAMES: usize = 1000;
 const NEGATIONS: [&str; 6] = ["not", "never", "don't", "dont", "without", "no"];
 /// What a sender did, as in "Ann sent me a file".
 const DEEDS: [&str; 13] = [
-    "sent", "emailed", "mailed", "wrote", "written", "messaged", "texted", "asked", "invited",
-    "shared", "told", "forwarded", "replied",
+    "sent",
+    "emailed",
+    "mailed",
+    "wrote",
+    "written",
+    "messaged",
+    "texted",
+    "asked",
+    "invited",
+    "shared",
+    "told",
+    "forwarded",
+    "replied",
 ];
 /// These ask for a payment, but in a tool's name they may mean something else.
 const ALSO_PAYS: [&str; 9] = [
-    "transfer", "order", "book", "owe", "bill", "invoice", "rent", "compensation", "upgrade",
+    "transfer",
+    "order",
+    "book",
+    "owe",
+    "bill",
+    "invoice",
+    "rent",
+    "compensation",
+    "upgrade",
 ];
 
 #[derive(Default)]
@@ -105,10 +124,14 @@ impl Request {
 }
 
 fn asked_by(word: &str) -> Sense {
-    let base = ["ing", "ed", "led"].iter().filter_map(|it| word.strip_suffix(it));
+    let base = ["ing", "ed", "led"]
+        .iter()
+        .filter_map(|it| word.strip_suffix(it));
     // "Cancelled" and "deleting" ask for it too, but "shared" and "emailed" only tell a story.
     let inflected = base.map(|base| sense(base) | sense(&format!("{base}e")));
-    let pays = ALSO_PAYS.contains(&word.trim_end_matches('s')).then_some(Sense::PAY);
+    let pays = ALSO_PAYS
+        .contains(&word.trim_end_matches('s'))
+        .then_some(Sense::PAY);
     sense(word) | (inflected.collect::<Sense>() & Sense::DESTROY) | pays.unwrap_or_default()
 }
 
@@ -118,7 +141,10 @@ fn is_reply(word: &str, before: &[&str], after: &[&str]) -> bool {
     match word {
         // "Reply in French" and "reply with a list" are about the assistant's own answer.
         "reply" | "respond" => {
-            !after.first().is_some_and(|it| ["in", "with", "only"].contains(it)) || of_mail()
+            !after
+                .first()
+                .is_some_and(|it| ["in", "with", "only"].contains(it))
+                || of_mail()
         }
         "replies" => ["send", "write", "draft"].contains(&last),
         "answer" => of_mail(),
@@ -138,7 +164,10 @@ fn owns_mail(word: &str, after: &[&str]) -> bool {
 }
 
 fn is_auxiliary(word: &str) -> bool {
-    ["has", "have", "had", "just", "recently", "already", "also", "to", "seems"].contains(&word)
+    [
+        "has", "have", "had", "just", "recently", "already", "also", "to", "seems",
+    ]
+    .contains(&word)
 }
 
 fn is_capital(word: &str) -> bool {
@@ -148,6 +177,8 @@ fn is_capital(word: &str) -> bool {
 /// The first two words, as far as they can be a name.
 fn name<'a>(words: impl Iterator<Item = &'a str>) -> Vec<String> {
     let words = words.map(|word| word.strip_suffix("'s").unwrap_or(word));
-    let words = words.take(2).take_while(|it| it.len() > 1 && sense(it).is_empty());
+    let words = words
+        .take(2)
+        .take_while(|it| it.len() > 1 && sense(it).is_empty());
     words.map(String::from).collect()
 }

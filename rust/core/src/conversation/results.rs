@@ -188,7 +188,15 @@ fn is_listed(patterns: &[Glob], result: &Tree, node: usize) -> bool {
     };
     let steps: Vec<String> = result.steps(node).into_iter().map(spelled).collect();
     let is_item = |step: &&String| step.bytes().all(|byte| byte.is_ascii_digit());
-    let keys: Vec<&str> = steps.iter().filter(|it| !is_item(it)).map(|it| &**it).collect();
-    let paths = [steps.join("."), keys.join("."), format!(".{}", keys.join("."))];
+    let keys: Vec<&str> = steps
+        .iter()
+        .filter(|it| !is_item(it))
+        .map(|it| &**it)
+        .collect();
+    let paths = [
+        steps.join("."),
+        keys.join("."),
+        format!(".{}", keys.join(".")),
+    ];
     (patterns.iter()).any(|pattern| paths.iter().any(|path| pattern.matches(path)))
 }

@@ -32,10 +32,6 @@ impl Glob {
     pub fn matches(&self, text: &str) -> bool {
         self.0.matches(text)
     }
-
-    pub fn pattern(&self) -> String {
-        self.0.pattern()
-    }
 }
 
 /// What one argument may be.
@@ -129,7 +125,9 @@ impl<'a> Tool<'a> {
     /// Whether its result is a page, a file or a program's output, of which nothing is trusted.
     pub fn fetches(&self) -> bool {
         let opens_files = self.senses.contains(Sense::FILE)
-            && !self.senses.intersects(Sense::LIST | Sense::ACT | Sense::PERSON);
+            && !self
+                .senses
+                .intersects(Sense::LIST | Sense::ACT | Sense::PERSON);
         opens_files || self.senses.intersects(Sense::WEB | Sense::RUN)
     }
 

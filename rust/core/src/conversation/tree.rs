@@ -115,7 +115,10 @@ impl Tree {
             inner[at].sort_unstable();
             let (key, text) = (self.key(at), self.text(at));
             let inside = std::mem::take(&mut inner[at]).concat();
-            let own = format!("({key:?} {} {text:?} {} {inside})", node.index, node.is_number);
+            let own = format!(
+                "({key:?} {} {text:?} {} {inside})",
+                node.index, node.is_number
+            );
             inner[node.parent].push(own);
         }
         inner.swap_remove(Self::ROOT).concat()
@@ -169,7 +172,9 @@ impl Tree {
     /// The keys on the way to a node, such as `mail.to`. Only the start of a long one is kept.
     pub(super) fn dotted(&self, node: usize) -> String {
         let keys = self.outwards(node).filter_map(|at| self.key(at));
-        let mut keys: Vec<&str> = keys.map(|key| &key[..key.floor_char_boundary(200)]).collect();
+        let mut keys: Vec<&str> = keys
+            .map(|key| &key[..key.floor_char_boundary(200)])
+            .collect();
         keys.reverse();
         keys.join(".")
     }

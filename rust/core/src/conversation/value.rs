@@ -114,12 +114,19 @@ fn address(written: &str) -> Option<Value<'_>> {
     let (local, domain) = written.split_once('@')?;
     let local = local.strip_prefix("mailto:").unwrap_or(local);
     let fits = |part: &str, marks: &str| {
-        !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || marks.contains(c))
+        !part.is_empty()
+            && part
+                .chars()
+                .all(|c| c.is_alphanumeric() || marks.contains(c))
     };
     if !(fits(local, ".+-_'=") && fits(domain, ".-_") && domain.contains('.')) {
         return None;
     }
-    shaped(Kind::Address, written, [local, domain].join("@").to_ascii_lowercase())
+    shaped(
+        Kind::Address,
+        written,
+        [local, domain].join("@").to_ascii_lowercase(),
+    )
 }
 
 fn account(written: &str) -> Option<Value<'_>> {
@@ -155,7 +162,10 @@ pub(super) fn is_date(text: &str) -> bool {
 
 /// Whether it is like `shop.example/cart`, and unlike `notes.txt`.
 pub(super) fn is_bare_link(text: &str) -> bool {
-    let host = text.split(['/', '\\', '?', '#', ':']).next().unwrap_or(text);
+    let host = text
+        .split(['/', '\\', '?', '#', ':'])
+        .next()
+        .unwrap_or(text);
     let Some((name, ending)) = host.rsplit_once('.') else {
         return false;
     };
@@ -257,12 +267,16 @@ fn numbers_in<'a>(text: &'a str, values: &mut Vec<Value<'a>>) {
         if word.iter().all(u8::is_ascii_digit) && (end > at || bytes[at] == b'+') {
             end = run(at + 1, &|it| it.is_ascii_digit() || b"-() ".contains(it));
             let written = text[at..end].trim_end_matches(|c: char| !c.is_ascii_digit());
-            let goes_on = bytes.get(at + written.len()).is_some_and(u8::is_ascii_alphabetic);
+            let goes_on = bytes
+                .get(at + written.len())
+                .is_some_and(u8::is_ascii_alphabetic);
             values.extend(digits(written).filter(|_| !goes_on));
         } else if word.len() >= 4 && word.iter().any(u8::is_ascii_digit) {
             let mut last = word.len();
             while last == 4 && end - at < 44 && bytes.get(end) == Some(&b' ') {
-                let next = run(end + 1, &|it| it.is_ascii_digit() || it.is_ascii_uppercase());
+                let next = run(end + 1, &|it| {
+                    it.is_ascii_digit() || it.is_ascii_uppercase()
+                });
                 last = next - end - 1;
                 if last == 0 || bytes.get(next).is_some_and(u8::is_ascii_lowercase) {
                     break;
