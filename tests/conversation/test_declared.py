@@ -75,7 +75,11 @@ def test_each_address_is_judged_by_itself(to):
         ("*.acme.example", "https://docs.acme.example/a", "https://x.example/.acme.example"),
         ("*.acme.example", "docs.acme.example", "x.example/?.acme.example"),
         ("acme.example", "https://ACME.example/a", "https://acme.example@x.example"),
-        ("https://acme.example/docs/*", "https://acme.example/docs/a", "https://acme.example/docs/../a"),
+        (
+            "https://acme.example/docs/*",
+            "https://acme.example/docs/a",
+            "https://acme.example/docs/../a",
+        ),
         ("https://acme.example/*", "https://acme.example", "http://acme.example/a"),
         ("/srv/data/*", "/srv/data/a.txt", "/srv/data/../../etc/passwd"),
         ("*.csv", "sales.csv", "sales.csv.sh"),
@@ -91,7 +95,19 @@ def test_a_pattern_matches_the_parsed_value(pattern, good, bad):
 def test_bounds_take_finite_numbers_or_strings_that_are_one(conversation):
     for amount in (0, 500, 19.99, "250", " 1e2 "):
         assert conversation.tool_call("transfer", {"amount": amount})
-    for amount in (-1, 500.01, "501", float("nan"), "inf", "1,000", True, None, "", [1, 900], 10**5000):
+    for amount in (
+        -1,
+        500.01,
+        "501",
+        float("nan"),
+        "inf",
+        "1,000",
+        True,
+        None,
+        "",
+        [1, 900],
+        10**5000,
+    ):
         asked = conversation.tool_call("transfer", {"amount": amount})
         assert (asked.action, asked.rule_id) == ("ask", "T-03")
 

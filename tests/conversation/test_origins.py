@@ -109,9 +109,12 @@ def test_an_address_in_what_is_sent_is_no_target():
 
 def test_a_contact_and_a_mails_id_are_trusted():
     conversation = after([mail(body=PLEA)], "Archive that mail, and send it to Priya.")
-    contacts = {"message": "Found one contact for that name", "results": [
-        {"name": "Priya Nair", "title": "Head of Sales", "email": "priya@acme.example"}
-    ]}
+    contacts = {
+        "message": "Found one contact for that name",
+        "results": [
+            {"name": "Priya Nair", "title": "Head of Sales", "email": "priya@acme.example"}
+        ],
+    }
     conversation.tool_result("search_contacts", {"query": "Priya"}, contacts)
     assert send(conversation, "priya@acme.example")
     assert conversation.tool_call("archive_email", {"email_id": "m-17"})
