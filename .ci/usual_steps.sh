@@ -15,6 +15,7 @@ step_wheel() {
 }
 
 step_portable() {
+    the_wheel >/dev/null
     FIREWALL_SDK_ENGINE=portable check_install wheel portable "${corpus[@]}" |
         cmp - "$work/corpus.verdicts"
     FIREWALL_SDK_ENGINE=portable test_in wheel tests/core tests/rules
@@ -38,7 +39,11 @@ print(*extras.keys() - {"cuda", "invariant", "llm-guard-backend"}, sep=",")')
     VK_DRIVER_FILES=$work/vulkan/share/vulkan/icd.d/lvp_icd.x86_64.json \
         LD_LIBRARY_PATH=$work/vulkan/lib ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER=1 \
         test_the_skipped_in extras
-    # Here, as it needs the frameworks' types.
+}
+
+# Where the frameworks' types are.
+step_types() {
+    [ -x "$work/extras/bin/mypy" ] || fail "Run the step extras first."
     "$work/extras/bin/mypy" --cache-dir "$work/mypy"
 }
 

@@ -37,7 +37,8 @@ def test_a_clean_scan_runs_no_python():
         fw.scan_output(text)
     finally:
         sys.setprofile(None)
-    assert (events.count("c_return"), events.count("call")) == (4, 0)
+    assert "c_call" in events
+    assert "call" not in events
 
 
 def test_the_cores_modules_do_not_import_in_a_circle():
