@@ -5,13 +5,16 @@ const OTHER_ENDINGS: &str = "service socket timer target mount slice scope path 
     png jpg jpeg gif webp avif heic svg ico bmp tif tiff pdf \
     js mjs cjs ts css json html txt conf patch tgz gz";
 
+/// How the hosts of Git over SSH begin. At other domains, `git@` is someone's address for commits.
+const GIT_HOSTS: [&str; 4] = ["git", "bitbucket.", "codeberg.", "ssh."];
+
 pub(super) fn is_address(value: &str) -> bool {
     let Some((mailbox, domain)) = value.rsplit_once('@') else {
         return false;
     };
     let ending = domain.rsplit('.').next().unwrap_or_default();
     let mut other_endings = OTHER_ENDINGS.split(' ');
-    mailbox != "git"
+    !(mailbox == "git" && GIT_HOSTS.iter().any(|host| domain.starts_with(host)))
         && !domain.contains('(')
         && !is_version(domain)
         && !other_endings.any(|other| other.eq_ignore_ascii_case(ending))

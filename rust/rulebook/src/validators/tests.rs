@@ -139,9 +139,9 @@ fn a_scrambled_password_is_no_code() {
 fn not_all_with_an_at_sign_is_an_address() {
     check(
         Email,
-        &["sam@example.com", "sam@163.com", "digit@example.com"],
+        &["sam@example.com", "sam@163.com", "git@example.com"],
         &[
-            "git@example.com",
+            "git@gitlab.example.com",
             "getty@tty1.service",
             "pad@1.3.0-beta.rc",
             "q@k.sum(0",
