@@ -31,6 +31,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_redact(command("redact", "print a text with its secrets and personal data masked"))
     _add_rules(command("rules", "list the rules, check your own, or explain a verdict"))
     _add_eval(command("eval", "measure catch and false-block rates on labelled JSON Lines"))
+    _add_replay(command("replay", "show what would stop recorded conversations", _STATUS))
     _add_json(command("info", "show the engine, the devices and the models"))
     return parser
 
@@ -99,6 +100,22 @@ def _add_eval(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--split", metavar="NAME", help="read only the folder's *.NAME.jsonl")
     _add_rule_sources(parser)
     _add_semantic(parser)
+    _add_json(parser)
+
+
+def _add_replay(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="+", metavar="FILE", help="JSON or JSON Lines; - is standard input"
+    )
+    parser.add_argument(
+        "--field",
+        default="messages",
+        metavar="NAME",
+        help="the key that holds a conversation's messages (default: messages)",
+    )
+    _add_rule_sources(parser)
+    _add_semantic(parser)
+    _add_encoding(parser)
     _add_json(parser)
 
 
