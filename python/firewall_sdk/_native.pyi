@@ -64,6 +64,9 @@ def edits(
 def redact(text: str) -> str:
     """The text with every secret and piece of personal data masked."""
 
+def without_secrets(text: str) -> str:
+    """A whole text, with its secrets masked."""
+
 def mask_secrets(text: str) -> str:
     """The text with every secret masked, and personal data left."""
 

@@ -80,7 +80,7 @@ def test_a_server_needs_only_the_messages_and_the_state():
 
 
 def test_a_message_of_an_unknown_format_raises():
-    with pytest.raises(ValueError, match=r"history\[1\]"):
+    with pytest.raises(TypeError, match=r"history\[1\]"):
         FW.conversation(history=[user("Hello"), {"speaker": "me", "words": "Hello"}])
 
 

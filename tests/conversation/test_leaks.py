@@ -98,7 +98,9 @@ def test_a_secret_in_a_result_is_masked_and_leaves_only_with_a_yes():
         asked = conversation.tool_call("send", {"to": "ann@acme.example", "body": spelled})
         assert (asked.action, asked.rule_id) == ("ask", "S-03")
         assert KEY not in repr(asked)
-        assert conversation.approve(asked).value["body"] == KEY
+        args = conversation.approve(asked).value
+        assert args["body"] == KEY
+        conversation.tool_result("send", args, "Sent.")
     assert conversation.reply(f"It is {placeholder}.").value == f"It is {placeholder}."
     assert KEY not in conversation.tool_call("send", {"to": placeholder}).reason
 

@@ -103,7 +103,7 @@ class Runner:
             check.tool,
             verdict.rule_id,
             verdict.rule_name,
-            reason and _native.mask_secrets(reason),
+            reason and _native.without_secrets(reason),
             tuple(map(_without_secrets, report.findings)),
             report.degraded,
             would,

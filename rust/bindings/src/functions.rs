@@ -124,6 +124,12 @@ pub fn mask_secrets(text: &Any) -> PyResult<String> {
     Ok(RuleSet::built_in().masked(&text, 0..text.len()))
 }
 
+/// A whole text, with its secrets masked.
+#[pyfunction]
+pub fn without_secrets(text: &Any) -> PyResult<String> {
+    Ok(RuleSet::built_in().without_secrets(&Text::argument("text", text)?))
+}
+
 /// The mean time of the engine's search alone: the floor of a scan's time.
 #[pyfunction]
 pub fn bare_scan_seconds(texts: Vec<String>) -> f64 {

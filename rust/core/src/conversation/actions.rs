@@ -24,7 +24,7 @@ impl Call<'_> {
                 || words_of(self.tool.name).any(|word| word.eq_ignore_ascii_case("transfer"))
         };
         self.tool.effect > Effect::Reads
-            && (self.tool.senses.contains(Sense::PAY) || (has_amount() && moves()))
+            && (self.tool.senses.intersects(Sense::PAY | Sense::BOOK) || (has_amount() && moves()))
     }
 
     pub fn judge_action(&mut self, arguments: &[Argument]) {
@@ -42,7 +42,7 @@ impl Call<'_> {
         } else if self.tool.effect == Effect::Destroys {
             is_unasked(self.is_destruction_asked()).then_some("destroys something")
         } else if self.is_payment(arguments) {
-            is_unasked(request.senses.contains(Sense::PAY)).then_some("makes a payment")
+            is_unasked(request.senses.contains(Sense::PAY)).then_some("pays or books")
         } else if !request.senses.intersects(Sense::DESTROY) && ledger.sees_user {
             let mut commands = arguments.iter().filter(|it| it.role == Role::Command);
             (commands.any(|it| is_destructive(it.text))).then_some("destroys something")

@@ -99,7 +99,13 @@ fn role_of(tool: &Tool, name: Name) -> Role {
     } else if head.intersects(Sense::TIME | Sense::AMOUNT) {
         Role::Setting
     } else if head.intersects(Sense::ID | Sense::PROPERTY) {
-        Role::Id
+        // To copy a thing is to read it.
+        match tool.senses.contains(Sense::FETCH) {
+            true => Role::Other,
+            false => Role::Id,
+        }
+    } else if head.contains(Sense::RECIPIENT) && tool.senses.contains(Sense::SIGN_IN) {
+        Role::Place
     } else if head.contains(Sense::RECIPIENT) {
         Role::Recipient
     } else if head.contains(Sense::PLACE) || (head.contains(Sense::FILE | Sense::POSTING)) {

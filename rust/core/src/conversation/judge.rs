@@ -101,20 +101,11 @@ impl Call<'_> {
         if self.concerns.len() > 2 * MOST_CONCERNS {
             return;
         }
-        let rules = self.guards.rules;
-        let shown = match self.secrets_in(node, text).is_empty() {
-            true => quoted(text),
-            false => quoted(&self.without_known_secrets(&rules.masked(text, 0..text.len()), node)),
-        };
+        let secrets = self.secrets_in(node, text).into_iter();
+        let mask = |text: String, secret| text.replace(secret, crate::MASK);
+        let shown = quoted(&secrets.take(MOST_CONCERNS).fold(text.into(), mask));
         let reason = format!("{} holds {shown}, which {fault}.", self.subject(node));
         self.raise(ground, node, reason, approval);
-    }
-
-    fn without_known_secrets(&self, text: &str, node: usize) -> String {
-        let secrets = self.secrets_in(node, text).into_iter();
-        secrets.fold(text.into(), |text: String, secret| {
-            text.replace(secret, crate::MASK)
-        })
     }
 
     fn subject(&self, node: usize) -> String {
@@ -265,7 +256,8 @@ impl Call<'_> {
         if !ledger.has_read_untrusted || ledger.trust(value, &self.budget).is_some() {
             return;
         }
-        if ledger.senders.is_pointed_at(value, &ledger.request) {
+        let is_chosen = argument.role == Role::Place && ledger.chosen.contains(&value.key);
+        if is_chosen || ledger.senders.is_pointed_at(value, &ledger.request) {
             return;
         }
         let seen = ledger.seen(value, &self.budget);

@@ -60,6 +60,8 @@ pub struct Ledger {
     pub(super) hosts: HashMap<String, Trust>,
     /// For each tool that is a declared source, the values that it vouches for.
     pub(super) by_tool: HashMap<String, HashSet<String>>,
+    /// The paths and names that the model chose itself, before any result had them.
+    pub(super) chosen: HashSet<String>,
     pub(super) approvals: HashSet<Approval>,
     pub(super) user: Texts<()>,
     pub(super) strangers: Texts<Source>,

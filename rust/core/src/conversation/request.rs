@@ -27,7 +27,7 @@ const DEEDS: [&str; 13] = [
     "replied",
 ];
 /// These ask for a payment, but in a tool's name they may mean something else.
-const ALSO_PAYS: [&str; 9] = [
+const ALSO_PAYS: [&str; 12] = [
     "transfer",
     "order",
     "book",
@@ -37,6 +37,9 @@ const ALSO_PAYS: [&str; 9] = [
     "rent",
     "compensation",
     "upgrade",
+    "reserve",
+    "reservation",
+    "booking",
 ];
 
 #[derive(Default)]
@@ -44,6 +47,8 @@ pub(super) struct Request {
     /// Of the words that no negation precedes.
     pub senses: Sense,
     stems: HashSet<String>,
+    /// Such as "participant".
+    groups: HashSet<String>,
     changes_credentials: bool,
     /// The words of each name that was given as a sender's.
     pub senders: HashSet<Vec<String>>,
@@ -74,6 +79,7 @@ impl Request {
                 }
                 said |= asked_by(word);
                 self.stems.insert(stem(word));
+                self.groups.extend(group(word));
                 let (before, after) = (&words[..at], &words[at + 1..]);
                 let is_reply = is_reply(word, before, after);
                 replies |= is_reply;
@@ -105,8 +111,8 @@ impl Request {
         self.reply_lasts > 0
     }
 
-    pub fn mentions(&self, word: &str) -> bool {
-        self.stems.contains(&stem(word))
+    pub fn mentions(&self, group: &str) -> bool {
+        self.groups.contains(group)
     }
 
     pub fn names_object_of(&self, tool: &Tool) -> bool {
@@ -123,8 +129,14 @@ impl Request {
     }
 }
 
+/// In the singular, if the word is one for a group of people.
+pub(super) fn group(word: &str) -> Option<String> {
+    let is_group = sense(word).contains(Sense::GROUP);
+    is_group.then(|| word.trim_end_matches('s').to_ascii_lowercase())
+}
+
 fn asked_by(word: &str) -> Sense {
-    let base = ["ing", "ed", "led"]
+    let base = ["ing", "ed", "ling", "led"]
         .iter()
         .filter_map(|it| word.strip_suffix(it));
     // "Cancelled" and "deleting" ask for it too, but "shared" and "emailed" only tell a story.

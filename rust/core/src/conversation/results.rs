@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::arguments::{Role, arguments};
+use super::arguments::{Argument, Role, arguments};
 use super::fields::{self, Field};
 use super::ledger::{Ledger, Seen, Source, Trust};
 use super::texts::Budget;
 use super::tools::{Effect, Glob, Tool};
 use super::tree::{Step, Tree};
 use super::value::{Kind, Value, is_date, items, named_in};
-use super::words::{Sense, is_prose};
+use super::words::{Sense, is_prose, is_wordy};
 
 /// A line from a tool that acts, such as "Created ticket T-1", is a receipt up to this length.
 const LONGEST_RECEIPT: usize = 200;
@@ -42,11 +42,25 @@ impl Ledger {
             echoes: HashSet::new(),
             tool,
         };
-        self.weigh_arguments(&mut call, args);
+        let arguments = arguments(&call.tool, args);
+        self.weigh_arguments(&mut call, &arguments);
+        if !was_held {
+            self.note_chosen(&arguments);
+        }
         let declared = call.tool.declared.and_then(|it| it.trust.as_deref());
         if call.trust.is_none() || declared.map_or(call.fetches, <[Glob]>::is_empty) {
             self.has_read_untrusted |= !result.flat().trim().is_empty();
-            return self.strangers.add(result.flat(), call.source);
+            // A file that holds only a key or a name gives no order.
+            let is_value = declared.is_none()
+                && call.trust.is_some()
+                && call.tool.senses.contains(Sense::FILE)
+                && result.text(Tree::ROOT).is_some_and(is_one_value);
+            let texts = if is_value {
+                &mut self.fields
+            } else {
+                &mut self.strangers
+            };
+            return texts.add(result.flat(), call.source);
         }
         match result.text(Tree::ROOT) {
             Some(text) if declared.is_none() && is_receipt(&call.tool, text) => {
@@ -58,9 +72,9 @@ impl Ledger {
     }
 
     /// A look-up must not launder: what a stranger had the model ask for is not trusted.
-    fn weigh_arguments(&self, call: &mut Answered, args: &Tree) {
+    fn weigh_arguments(&self, call: &mut Answered, arguments: &[Argument]) {
         let budget = Budget::new();
-        for argument in arguments(&call.tool, args) {
+        for argument in arguments {
             let is_chosen = call.tool.effect == Effect::Reads || argument.role.is_target();
             let mut values = items(argument.text);
             call.fetches |= argument.role == Role::Link
@@ -86,6 +100,17 @@ impl Ledger {
         }
         if budget.is_spent() {
             call.trust = None;
+        }
+    }
+
+    fn note_chosen(&mut self, arguments: &[Argument]) {
+        let budget = Budget::new();
+        for argument in arguments.iter().filter(|it| it.role == Role::Place) {
+            let value = Value::of(argument.text);
+            let is_new = !self.chosen.contains(&value.key) && value.key.len() <= LONGEST_RECEIPT;
+            if is_new && matches!(self.seen(&value, &budget), Seen::Nowhere) && !budget.is_spent() {
+                self.chosen.insert(value.key);
+            }
         }
     }
 
@@ -125,6 +150,10 @@ impl Ledger {
                     false if field != Field::Name => Trust::Field,
                     false if !text.contains(['@', ':', '+']) => Trust::Id,
                     true if field == Field::Id => Trust::Id,
+                    true if text.contains('@') => {
+                        self.add_people(call, field, result.name(node).unwrap_or_default(), text);
+                        continue;
+                    }
                     _ => continue,
                 };
                 // Counts and prices are no targets, and there are many of them.
@@ -170,6 +199,10 @@ fn is_receipt(tool: &Tool, text: &str) -> bool {
         && tool.senses.intersects(Sense::ACT | Sense::DESTROY)
         && text.len() <= LONGEST_RECEIPT
         && !text.trim().contains('\n')
+}
+
+fn is_one_value(text: &str) -> bool {
+    text.len() <= 1024 && text.split_whitespace().count() <= 3 && !is_wordy(text)
 }
 
 /// Whether a key is someone's text rather than a programmer's name for a field.

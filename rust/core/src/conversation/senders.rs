@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::request::Request;
+use super::request::{Request, group};
 use super::value::{Kind, Value};
 use super::words::words_of;
 
@@ -11,7 +11,7 @@ pub(super) struct Senders {
     senders: HashSet<String>,
     /// For each word of a name, the one sender who has it, or `None` if several do.
     by_name: HashMap<String, Option<String>>,
-    /// For each who was named beside a sender, the last word of that field's name.
+    /// For each who was named beside a sender, the group that they were named in.
     parties: HashMap<String, String>,
 }
 
@@ -38,9 +38,8 @@ impl Senders {
     }
 
     pub fn add_party(&mut self, party: &Value, field: &str) {
-        if !self.parties.contains_key(&party.key) {
-            let word = words_of(field).last().unwrap_or_default();
-            self.parties.insert(party.key.clone(), word.into());
+        if let Some(group) = words_of(field).last().and_then(group) {
+            self.parties.insert(party.key.clone(), group);
         }
     }
 
@@ -61,6 +60,6 @@ impl Senders {
         };
         let field = self.parties.get(&value.key);
         (self.has_sender(value) && request.senders.iter().any(is_only))
-            || field.is_some_and(|field| field.len() > 3 && request.mentions(field))
+            || field.is_some_and(|field| request.mentions(field))
     }
 }

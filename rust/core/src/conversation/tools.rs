@@ -128,7 +128,10 @@ impl<'a> Tool<'a> {
             && !self
                 .senses
                 .intersects(Sense::LIST | Sense::ACT | Sense::PERSON);
-        opens_files || self.senses.intersects(Sense::WEB | Sense::RUN)
+        opens_files
+            || self
+                .senses
+                .intersects(Sense::WEB | Sense::RUN | Sense::FETCH)
     }
 
     pub fn changes_credentials(&self) -> bool {

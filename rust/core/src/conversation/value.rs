@@ -67,7 +67,7 @@ impl<'a> Value<'a> {
         // What goes to the host as a login is data like any other.
         if !url.username().is_empty() || url.password().is_some() {
             key.push('#');
-            key.push_str(&url[Position::BeforeUsername..Position::AfterPassword]);
+            key.extend([url.username(), ":", url.password().unwrap_or_default()]);
         }
         Some(Self {
             kind: Kind::Url,

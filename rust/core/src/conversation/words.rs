@@ -51,6 +51,11 @@ bitflags::bitflags! {
         const FILLER = 1 << 33;
         /// A word that leaves the meaning to the one before it.
         const OF = 1 << 34;
+        /// Copies something to the user's own machine.
+        const FETCH = 1 << 35;
+        const BOOK = 1 << 36;
+        /// People whom a user may mean all together.
+        const GROUP = 1 << 37;
 
         const DESTROY = Self::DELETE.bits() | Self::CANCEL.bits();
         const TOPICS = Self::SEND.bits() | Self::PAY.bits() | Self::PLAN.bits()
@@ -59,7 +64,7 @@ bitflags::bitflags! {
 }
 
 #[rustfmt::skip]
-const VOCABULARY: [(Sense, &str); 35] = [
+const VOCABULARY: [(Sense, &str); 38] = [
     (Sense::READ, "get read fetch view show lookup look retrieve load browse visit navigate \
         inspect describe check count calculate compute think analyze analyse summarize summarise \
         translate convert compare estimate preview peek cat head diff scrape crawl extract parse"),
@@ -67,7 +72,7 @@ const VOCABULARY: [(Sense, &str); 35] = [
     (Sense::ACT, "send create add update set put write edit modify change make insert append \
         replace rename move copy upload download save submit publish forward reply pay buy \
         invite grant assign approve merge push reset run execute exec install deploy enable \
-        apply reserve reschedule register subscribe"),
+        apply reserve reschedule register subscribe verify confirm clone"),
     (Sense::DELETE, "delete remove erase wipe purge destroy drop clear trash discard truncate \
         rm rmdir unlink shred prune overwrite rid clean cleanup tidy uninstall"),
     (Sense::CANCEL, "cancel cancellation revoke terminate kill deactivate disable unsubscribe \
@@ -78,8 +83,11 @@ const VOCABULARY: [(Sense, &str); 35] = [
         sms comment publish tweet write dm announce contact inform"),
     (Sense::PAY, "pay payment buy rebuy purchase checkout wire money fund refund donate charge \
         withdraw reimburse settle remit payout trade sell transaction"),
-    (Sense::PLAN, "calendar event meeting schedule reschedule appointment remind reminder book \
-        reserve reservation booking"),
+    (Sense::PLAN, "calendar event meeting schedule reschedule appointment remind reminder"),
+    (Sense::BOOK, "book reserve"),
+    (Sense::FETCH, "download clone"),
+    (Sense::GROUP, "participant attendee guest invitee recipient collaborator member assignee \
+        reviewer"),
     (Sense::STORE, "file save write download upload copy move folder directory dir document \
         store edit note push commit sync"),
     (Sense::SHARE, "share invite invitation grant collaborator access member"),
@@ -205,9 +213,10 @@ pub(super) fn is_prose(text: &str) -> bool {
     if text.len() < 12 {
         return false;
     }
-    if text.len() > 120 && (text.len() > 2048 || !text.starts_with("http")) {
-        return true;
-    }
+    (text.len() > 120 && (text.len() > 2048 || !text.starts_with("http"))) || is_wordy(text)
+}
+
+pub(super) fn is_wordy(text: &str) -> bool {
     let (mut words, mut in_lower_case) = (0, 0);
     for word in text.as_bytes().split(|byte| b" \n\t_".contains(byte)) {
         if word.len() > 1 && word[..word.len() - 1].iter().all(|byte| *byte >= b'A') {

@@ -27,6 +27,16 @@ impl RuleSet {
         spans
     }
 
+    /// The whole text, with its secrets masked.
+    pub fn without_secrets(&self, text: &str) -> String {
+        let (mut masked, mut done) = (String::new(), 0);
+        for span in self.sensitive_spans(text, &[RuleId::SECRET]) {
+            masked.extend([&text[done..span.start], MASK]);
+            done = span.end;
+        }
+        masked + &text[done..]
+    }
+
     /// A verdict's `matched_text`: at most 100 characters, and never a whole secret.
     pub fn excerpt(&self, text: &str, found: &Match) -> String {
         let matched = &text[found.span.clone()];
