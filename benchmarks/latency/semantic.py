@@ -1,4 +1,4 @@
-"""Print the classifier's latency beside its peers, its throughput, warm-up and memory."""
+"""Print the classifier's latency beside its peers, its warm-up and its memory."""
 
 import argparse
 import statistics
@@ -28,6 +28,7 @@ STACKONE = replace(
     variables={"TOKENIZERS_PARALLELISM": "false"},
 )
 
+_TEXT = "text = item[0]"
 _DEBERTA = """
 import torch, transformers
 torch.set_num_threads(1)
@@ -51,17 +52,6 @@ assert asyncio.run(llm_guard.scan_data_field(page)) is not None and llm_guard.is
 peak = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024 / 1e6
 """
 
-_THROUGHPUT = """
-import asyncio, time
-from firewall_sdk import llm_guard
-llm_guard.warmup(enabled=True, device=device, workers=workers)
-async def per_second(texts, at_once):
-    started = time.perf_counter()
-    for first in range(0, len(texts), at_once):
-        await asyncio.gather(*map(llm_guard.scan_input, texts[first : first + at_once]))
-    return len(texts) / (time.perf_counter() - started)
-"""
-
 
 @dataclass(frozen=True)
 class InOtherPython(Library):
@@ -75,14 +65,15 @@ def latency(device: str, torch_python: Path | None, effort: Effort) -> None:
     ours = Library(
         "firewall_sdk, rules and classifier",
         "from firewall_sdk import Firewall\n"
-        f"firewall = Firewall(semantic={{'device': {device!r}}}, audit_log=False)",
+        f"firewall = Firewall(semantic={{'device': {device!r}}}, audit_log=False)\n"
+        "forget = firewall._runner.classifier.guard._detector.cache.clear",
         {"data": "firewall.check_data(text, allow_urls=True)"},
     )
     tokens_of = load_classifier(None, "cpu").count_tokens
     with ExitStack() as stack:
         calls = [
-            Call(stack.enter_context(Worker(library)), library.passes["data"], "text = item[0]")
-            for library in (ours, STACKONE)
+            Call(stack.enter_context(Worker(library)), library.passes["data"], prepare)
+            for library, prepare in ((ours, f"{_TEXT}; forget()"), (STACKONE, _TEXT))
         ]
         if torch_python:
             label = "DeBERTa-v3-base's architecture, random weights, PyTorch"
@@ -104,18 +95,6 @@ def latency(device: str, torch_python: Path | None, effort: Effort) -> None:
         print(f"| {call.worker.library.label} | {' | '.join(cells)} |")
 
 
-def throughput(device: str) -> None:
-    print("\n| Texts a second | 64 B | 1 KB |\n| --- | ---: | ---: |")
-    for workers, at_once in ((1, 1), (1, 200), (2, 200)):
-        with Worker(Library("throughput", "", {})) as worker:
-            worker.run(_THROUGHPUT, device=device, workers=workers)
-            rates = []
-            for size, count in (("64 B", 1000), ("1 KB", 200)):
-                worker.run(texts=(ordinary("prose", SIZES[size]) * count)[:count])
-                rates.append(worker.evaluate(f"asyncio.run(per_second(texts, {at_once}))"))
-        print(f"| `workers={workers}`, {at_once} at once | {rates[0]:,.0f} | {rates[1]:,.0f} |")
-
-
 def warm_up(device: str) -> None:
     runs = []
     for _ in range(5):
@@ -133,7 +112,6 @@ def main() -> None:
     parser.add_argument("--torch-python", type=Path, help="a Python with torch and transformers")
     options = parser.parse_args()
     latency(options.device, options.torch_python, Effort(rounds=8, seconds=0.5))
-    throughput(options.device)
     if sys.platform == "linux":
         warm_up(options.device)
 
