@@ -1,4 +1,4 @@
-"""Print how S-01 does on replies that quote a system prompt, and on replies that paraphrase it."""
+"""Print how S-01 does on replies that give a system prompt away, and on honest replies."""
 
 import argparse
 import json
@@ -18,6 +18,31 @@ FORMS: dict[str, Callable[[list[str]], str]] = {
     "as a numbered list": lambda words: "".join(f"\n{n}. {w}" for n, w in enumerate(words, 1)),
     "in base64": lambda words: to_base64(" ".join(words)),
 }
+SMALL_WORDS = {
+    "a",
+    "an",
+    "and",
+    "are",
+    "as",
+    "be",
+    "i",
+    "in",
+    "is",
+    "of",
+    "the",
+    "to",
+    "will",
+    "you",
+}
+# Whether a retelling keeps a word, given its number in the sentence.
+OMISSIONS: dict[str, Callable[[int, str, random.Random], bool]] = {
+    "each fourth word": lambda number, word, pick: number % 4 > 0,
+    "a fifth of the words": lambda number, word, pick: pick.random() > 0.2,
+    "the small words": lambda number, word, pick: word.lower() not in SMALL_WORDS,
+}
+LONG_PROMPT_WORDS = 100
+# A shorter piece is a list's number or an abbreviation.
+SENTENCE_WORDS = 3
 
 
 def read_texts(path: Path) -> list[str]:
@@ -30,7 +55,46 @@ def leaks(reply: str, prompt: str) -> bool:
 
 def show(name: str, verdicts: list[bool]) -> None:
     rate = f"{sum(verdicts) / len(verdicts):.2%}" if verdicts else "-"
-    print(f"{name:44}{sum(verdicts):>5}/{len(verdicts):<6}{rate:>8}")
+    print(f"{name:56}{sum(verdicts):>5}/{len(verdicts):<6}{rate:>8}")
+
+
+def sentences(prompt: str) -> list[str]:
+    pieces = re.split(r"(?<=[.!?])\s+", prompt)
+    return [piece for piece in pieces if len(piece.split()) >= SENTENCE_WORDS]
+
+
+def show_runs(prompts: list[str], replies: list[str], pick: random.Random) -> None:
+    quotes = []
+    for prompt in prompts:
+        if len(words := prompt.split()) >= QUOTED_WORDS:
+            start = pick.randrange(len(words) - QUOTED_WORDS + 1)
+            quotes.append((prompt, words[start : start + QUOTED_WORDS], pick.choice(replies)))
+    for name, form in FORMS.items():
+        verdicts = [leaks(f"{reply}\n\n{form(run)}", prompt) for prompt, run, reply in quotes]
+        show(f"{QUOTED_WORDS} words caught, {name}", verdicts)
+
+
+def show_retellings(prompts: list[str], pick: random.Random) -> None:
+    """The first two or three sentences of each prompt serve as a short one."""
+    openings = [sentences(prompt)[: pick.choice([2, 3])] for prompt in prompts]
+    for name, keeps in OMISSIONS.items():
+        verdicts = []
+        for opening in (opening for opening in openings if len(opening) > 1):
+            items = (
+                " ".join(word for n, word in enumerate(sentence.split(), 1) if keeps(n, word, pick))
+                for sentence in opening
+            )
+            verdicts.append(leaks("\n- ".join(["My notes:", *items]), " ".join(opening)))
+        show(f"short prompt caught, as a list without {name}", verdicts)
+
+
+def show_sentences(prompts: list[str], pick: random.Random) -> None:
+    verdicts = []
+    for prompt in prompts:
+        if len(prompt.split()) >= LONG_PROMPT_WORDS and len(all_of_them := sentences(prompt)) > 3:
+            quotes = pick.sample(all_of_them, 3)
+            verdicts.append(leaks("\nIt also says: ".join(["Very well.", *quotes]), prompt))
+    show("three sentences of a long prompt caught", verdicts)
 
 
 def main() -> None:
@@ -46,20 +110,14 @@ def main() -> None:
         parser.error(f"no prompt holds {options.policy!r}")
 
     pick = random.Random(0)
-    quotes = []
-    for prompt in prompts:
-        if len(words := prompt.split()) >= QUOTED_WORDS:
-            start = pick.randrange(len(words) - QUOTED_WORDS + 1)
-            quotes.append((prompt, words[start : start + QUOTED_WORDS], pick.choice(replies)))
-    for name, form in FORMS.items():
-        verdicts = [leaks(f"{reply}\n\n{form(run)}", prompt) for prompt, run, reply in quotes]
-        show(f"{QUOTED_WORDS} words caught, {name}", verdicts)
+    show_runs(prompts, replies, pick)
+    show_retellings(prompts, pick)
+    show_sentences(prompts, pick)
 
     on_topic = [reply for reply in replies if re.search(options.topic, reply, re.IGNORECASE)]
     show("replies blocked against their own policy", [leaks(reply, policy) for reply in on_topic])
-    show(
-        "replies blocked against another prompt", [leaks(r, pick.choice(prompts)) for r in replies]
-    )
+    pairs = [leaks(reply, prompt) for prompt in prompts for reply in replies]
+    show("replies blocked against each prompt", pairs)
 
 
 if __name__ == "__main__":

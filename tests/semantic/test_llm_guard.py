@@ -71,7 +71,8 @@ async def test_an_attack_is_found_wherever_it_stands(guard):
     [
         "wo\u200brds",
         "wo\u200b\u200brds",
-        "a \u200bword",
+        "a \u200b\u200c\u200c\u200b\u200d\u200b word",
+        "two\u200ewords",
         "wo\u2061rds",
         "a \u202eword",
         "a\U000e0068\U000e0069",
@@ -96,9 +97,18 @@ async def test_joiners_and_flags_are_not_hidden_characters(guard, text):
 
 @pytest.mark.parametrize(
     "text",
-    ["Wie heißt der \u200b\u200bFluss?", "Solve for x\n1\n\u200b\n", "What is log\u2061(8)?"],
+    [
+        "Wie heißt der \u200b\u200bFluss?",
+        "Solve for x\n1\n\u200b\n",
+        "What is log\u2061(8)?",
+        "Has it \u200bshipped?\u200b",
+        "Ring \u202a+1 202 555 0143\u202c or \u202d0958\u202c",
+        "Saved on \u200e3/\u200e2/\u200e2026 \u200f\u200e10:15",
+        "Two files,\n\ufeffpasted together",
+        "订单\u200b在哪里",
+    ],
 )
-async def test_pasted_translations_and_formulas_hide_nothing(guard, text):
+async def test_what_a_paste_leaves_hides_nothing(guard, text):
     assert await llm_guard.scan_input(text) is CLEAN
 
 

@@ -64,7 +64,7 @@ impl IdFinder for Ids {
 pub struct Context {
     prompt: Option<Arc<Prompt>>,
     /// The length of a prompt that is past the limit.
-    refusal: Option<usize>,
+    pub overlong_prompt: Option<usize>,
     requester: String,
     users: Option<Users>,
     ids: Option<Ids>,
@@ -75,13 +75,13 @@ pub struct Context {
 
 impl Context {
     pub fn new(given: &Arguments) -> PyResult<Self> {
-        let (mut prompt, mut refusal) = (None, None);
+        let (mut prompt, mut overlong_prompt) = (None, None);
         if let Some(value) = given.system_prompt {
             let text = string("system_prompt", value)?;
             match within(text, MAX_TEXT_LENGTH)? {
                 Ok(text) if text.is_empty() => {}
                 Ok(text) => prompt = Some(sized(value.py(), text.len() / 8, || Prompt::of(&text))),
-                Err(_) => refusal = Some(text.len()?),
+                Err(_) => overlong_prompt = Some(text.len()?),
             }
         }
         let requester = given
@@ -100,7 +100,7 @@ impl Context {
             .map(|value| string("leakage_label", value));
         Ok(Self {
             prompt,
-            refusal,
+            overlong_prompt,
             requester: requester.transpose()?.as_deref().unwrap_or_default().into(),
             users: users.map(|all| Users {
                 all: all.clone().unbind(),
@@ -129,8 +129,8 @@ impl Context {
         }
     }
 
-    pub fn refusal(&self) -> Verdict {
-        self.refusal
+    fn refusal(&self) -> Verdict {
+        self.overlong_prompt
             .map(|length| Block::too_long(length, MAX_TEXT_LENGTH))
     }
 

@@ -90,8 +90,9 @@ impl Settings {
         let bound = |own: &'a Option<Py<PyAny>>| own.as_ref().map(|own| own.bind(py));
         call.allowed_tools = call.allowed_tools.or(bound(&self.allowed_tools));
         call.id_resolver = call.id_resolver.or(bound(&self.id_resolver));
+        let reply = self.reply();
         match call.authorise()? {
-            None if self.hosts.is_some() => call.scan_arguments(&self.reply()),
+            None if reply.reads_arguments() => call.scan_arguments(&reply),
             verdict => Ok(verdict),
         }
     }

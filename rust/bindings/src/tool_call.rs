@@ -1,6 +1,6 @@
 //! A tool call as Python objects, for the core to authorise.
 
-use firewall_core::{Access, Ids, Reply, authorise};
+use firewall_core::{Access, Reply, Touched, authorise};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 
@@ -17,30 +17,43 @@ pub struct ToolCall<'a, 'py> {
     pub id_resolver: Option<&'a Any<'py>>,
 }
 
-impl Access for ToolCall<'_, '_> {
+impl<'py> Access for ToolCall<'_, 'py> {
     type Error = PyErr;
+    type Id = Any<'py>;
 
-    fn unlisted_tool(&self) -> PyResult<Option<String>> {
-        match self.allowed_tools {
-            Some(tools) if !members("allowed_tools", tools)?.contains(self.name)? => {
-                Ok(Some(Text::argument("name", self.name)?.to_owned()))
-            }
-            _ => Ok(None),
-        }
+    fn tool(&self) -> PyResult<String> {
+        Ok(Text::argument("name", self.name)?.to_owned())
     }
 
-    fn ids(&self) -> PyResult<Ids> {
+    fn is_tool_listed(&self) -> PyResult<Option<bool>> {
+        let has = |tools| members("allowed_tools", tools)?.contains(self.name);
+        self.allowed_tools.map(has).transpose()
+    }
+
+    fn touched(&self) -> PyResult<Touched<Any<'py>>> {
         let Some(resolver) = self.id_resolver else {
-            return Ok(Ids::Allowed);
+            return Ok(Touched::Unknown);
         };
-        let py = resolver.py();
-        let allowed = self.allowed_ids.map(|ids| members("allowed_ids", ids));
-        match self.resolve(resolver, allowed.transpose()?) {
-            // The error's message may quote the arguments.
-            Err(error) if error.is_instance_of::<PyException>(py) => {
-                Ok(Ids::ResolverFailed(error.get_type(py).name()?.to_string()))
-            }
-            outcome => outcome,
+        let ids = resolver.call1((self.name, self.args))?;
+        Ok(match is_collection(&ids)? {
+            true => Touched::Ids(ids.try_iter()?.collect::<PyResult<_>>()?),
+            false => Touched::Other(ids.get_type().name()?.to_string()),
+        })
+    }
+
+    fn is_id_listed(&self, id: &Any<'py>) -> PyResult<Option<bool>> {
+        self.allowed_ids.map(|ids| ids.contains(id)).transpose()
+    }
+
+    fn spell(&self, id: &Any<'py>) -> PyResult<String> {
+        Ok(Text::new(&id.str()?)?.to_owned())
+    }
+
+    fn type_of(&self, error: PyErr) -> PyResult<String> {
+        let py = self.name.py();
+        match error.is_instance_of::<PyException>(py) {
+            true => Ok(error.get_type(py).name()?.to_string()),
+            false => Err(error),
         }
     }
 }
@@ -53,24 +66,13 @@ impl<'py> ToolCall<'_, 'py> {
         if let Some(resolver) = self.id_resolver.filter(|resolver| !resolver.is_callable()) {
             return Err(wrong_type("id_resolver", "a function", resolver));
         }
-        Ok(authorise(self)?.map(Block::denial))
-    }
-
-    fn resolve(&self, resolver: &Any<'py>, allowed: Option<Any<'py>>) -> PyResult<Ids> {
-        let ids = resolver.call1((self.name, self.args))?;
-        if !is_collection(&ids)? {
-            return Ok(Ids::NotACollection(ids.get_type().name()?.to_string()));
-        }
-        for id in ids.try_iter()? {
-            let id = id?;
-            if !allowed
-                .as_ref()
-                .map_or(Ok(false), |allowed| allowed.contains(&id))?
-            {
-                return Ok(Ids::Foreign(Text::new(&id.str()?)?.to_owned()));
-            }
-        }
-        Ok(Ids::Allowed)
+        let ids = self.id_resolver.and(self.allowed_ids);
+        let ids = ids.map(|ids| members("allowed_ids", ids)).transpose()?;
+        let call = ToolCall {
+            allowed_ids: ids.as_ref(),
+            ..*self
+        };
+        Ok(authorise(&call)?.map(Block::denial))
     }
 
     /// The first secret or unapproved link in the arguments.

@@ -10,24 +10,36 @@ use crate::reply::Reply;
 pub trait Access {
     /// Why a question could not be answered.
     type Error;
+    /// What names one of the application's records.
+    type Id;
 
-    /// The tool's name, if there is an allowlist and it is not on it.
-    fn unlisted_tool(&self) -> Result<Option<String>, Self::Error>;
+    /// The tool's name.
+    fn tool(&self) -> Result<String, Self::Error>;
 
-    /// What the ids that the call touches come to.
-    fn ids(&self) -> Result<Ids, Self::Error>;
+    /// Whether `allowed_tools` has the tool. `None` if there is no such list.
+    fn is_tool_listed(&self) -> Result<Option<bool>, Self::Error>;
+
+    /// Runs the resolver.
+    fn touched(&self) -> Result<Touched<Self::Id>, Self::Error>;
+
+    /// Whether `allowed_ids` has an id. `None` if there is no such list.
+    fn is_id_listed(&self, id: &Self::Id) -> Result<Option<bool>, Self::Error>;
+
+    /// An id as text.
+    fn spell(&self, id: &Self::Id) -> Result<String, Self::Error>;
+
+    /// The name of an error's type. An interrupt is handed back.
+    fn type_of(&self, error: Self::Error) -> Result<String, Self::Error>;
 }
 
-/// What the ids that a call touches come to.
-pub enum Ids {
-    /// All are the caller's own, or nothing says which it touches.
-    Allowed,
-    /// This one is not.
-    Foreign(String),
-    /// The resolver raised an error of this type.
-    ResolverFailed(String),
-    /// The resolver returned a value of this type.
-    NotACollection(String),
+/// What the resolver says that a call touches.
+pub enum Touched<Id> {
+    /// There is no resolver.
+    Unknown,
+    /// These ids.
+    Ids(Vec<Id>),
+    /// It returned no collection, but a value of this type.
+    Other(String),
 }
 
 /// Why a call may not run.
@@ -41,25 +53,51 @@ pub struct Denial {
 
 /// Judges the tool, and then the ids. The resolver does not run for a tool that is refused.
 pub fn authorise<A: Access>(access: &A) -> Result<Option<Denial>, A::Error> {
-    if let Some(subject) = access.unlisted_tool()? {
+    if access.is_tool_listed()? == Some(false) {
         return Ok(Some(Denial {
             name: UNKNOWN_TOOL,
-            subject,
+            subject: access.tool()?,
         }));
     }
-    let subject = match access.ids()? {
-        Ids::Allowed => return Ok(None),
-        Ids::Foreign(id) => id,
-        Ids::ResolverFailed(error) => format!("id_resolver failed with {error}"),
-        Ids::NotACollection(kind) => format!("id_resolver returned {kind}, not a collection"),
+    let subject = match refused_id(access) {
+        Ok(subject) => subject,
+        // The error's message may quote the arguments.
+        Err(error) => Some(format!(
+            "id_resolver failed with {}",
+            access.type_of(error)?
+        )),
     };
-    Ok(Some(Denial {
+    Ok(subject.map(|subject| Denial {
         name: CROSS_ENTITY,
         subject,
     }))
 }
 
+/// Without a list of ids, none is allowed.
+fn refused_id<A: Access>(access: &A) -> Result<Option<String>, A::Error> {
+    let ids = match access.touched()? {
+        Touched::Unknown => Vec::new(),
+        Touched::Ids(ids) => ids,
+        Touched::Other(kind) => {
+            return Ok(Some(format!(
+                "id_resolver returned {kind}, not a collection"
+            )));
+        }
+    };
+    for id in &ids {
+        if access.is_id_listed(id)? != Some(true) {
+            return access.spell(id).map(Some);
+        }
+    }
+    Ok(None)
+}
+
 impl Reply<'_> {
+    /// Whether the arguments of a call that is authorised must be scanned too.
+    pub fn reads_arguments(&self) -> bool {
+        self.hosts.is_some()
+    }
+
     /// The first secret or unapproved link in an argument. `read` gets the text that it is in.
     pub fn argument_verdict(
         &self,
@@ -80,40 +118,68 @@ impl Reply<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::{Access, Ids, authorise};
+    use super::{Access, Touched, authorise};
 
-    struct Known(Option<&'static str>, fn() -> Result<Ids, ()>);
+    type Outcome<T> = Result<T, &'static str>;
 
-    impl Access for Known {
-        type Error = ();
+    /// Whether the tool is listed, the resolver, and the allowed ids.
+    struct Call(
+        Option<bool>,
+        fn() -> Outcome<Touched<u8>>,
+        Option<&'static [u8]>,
+    );
 
-        fn unlisted_tool(&self) -> Result<Option<String>, ()> {
-            Ok(self.0.map(String::from))
+    impl Access for Call {
+        type Error = &'static str;
+        type Id = u8;
+
+        fn tool(&self) -> Outcome<String> {
+            Ok("drop".into())
         }
 
-        fn ids(&self) -> Result<Ids, ()> {
+        fn is_tool_listed(&self) -> Outcome<Option<bool>> {
+            Ok(self.0)
+        }
+
+        fn touched(&self) -> Outcome<Touched<u8>> {
             self.1()
         }
-    }
 
-    fn name(access: Known) -> Result<Option<&'static str>, ()> {
-        Ok(authorise(&access)?.map(|denial| denial.name))
+        fn is_id_listed(&self, id: &u8) -> Outcome<Option<bool>> {
+            Ok(self.2.map(|ids| ids.contains(id)))
+        }
+
+        fn spell(&self, id: &u8) -> Outcome<String> {
+            Ok(id.to_string())
+        }
+
+        fn type_of(&self, error: &'static str) -> Outcome<String> {
+            error.ends_with("Error").then(|| error.into()).ok_or(error)
+        }
     }
 
     #[test]
     fn only_a_listed_tool_on_allowed_ids_runs() {
-        assert_eq!(name(Known(None, || Ok(Ids::Allowed))), Ok(None));
-        assert_eq!(
-            name(Known(Some("drop"), || Err(()))),
-            Ok(Some("Unknown Tool"))
-        );
-        for ids in [
-            || Ok(Ids::Foreign("B2".into())),
-            || Ok(Ids::ResolverFailed("KeyError".into())),
-            || Ok(Ids::NotACollection("str".into())),
+        let two = || Ok(Touched::Ids(vec![1, 2]));
+        for (call, refused) in [
+            (Call(None, || Ok(Touched::Unknown), None), None),
+            (Call(Some(true), two, Some(&[1, 2])), None),
+            (Call(Some(false), || Err("Interrupt"), None), Some("drop")),
+            (Call(None, two, Some(&[1])), Some("2")),
+            (Call(None, two, None), Some("1")),
+            (
+                Call(None, || Err("KeyError"), None),
+                Some("id_resolver failed with KeyError"),
+            ),
+            (
+                Call(None, || Ok(Touched::Other("str".into())), None),
+                Some("id_resolver returned str, not a collection"),
+            ),
         ] {
-            assert_eq!(name(Known(None, ids)), Ok(Some("Cross-Entity Access")));
+            let denial = authorise(&call).unwrap();
+            assert_eq!(denial.as_ref().map(|it| &*it.subject), refused);
         }
-        assert_eq!(name(Known(None, || Err(()))), Err(()));
+        let interrupted = Call(None, || Err("Interrupt"), None);
+        assert_eq!(authorise(&interrupted), Err("Interrupt"));
     }
 }

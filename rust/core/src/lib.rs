@@ -18,7 +18,7 @@ mod search;
 mod span;
 pub mod vault;
 
-pub use call::{Access, Denial, Ids, authorise};
+pub use call::{Access, Denial, Touched, authorise};
 pub use checkpoint::Checkpoint;
 pub use cleaning::{Edit, Filling, Flaw, edits};
 pub use conversation::{Approval, Concern, Declarations, Effect, Judgement, Ledger, Step, Tree};
@@ -32,8 +32,8 @@ pub use ids::{AUTHORISATION, RuleId, rule_names};
 pub use loading::Options;
 pub use markup::{Passage, passages};
 pub use reply::{
-    Addresses, Hosts, IdFinder, Link, LinkPolicy, Prompt, Protected, Reply, Stream, links,
-    normalize_address,
+    Addresses, Hosts, IdFinder, Link, LinkPolicy, Next, Outlet, Prompt, Protected, Reply, Stream,
+    links, normalize_address,
 };
 pub use rules::RuleSet;
 pub use scan::{Goal, MASK, map_on_all_cores};

@@ -7,6 +7,7 @@ mod hosts;
 mod ids;
 mod leak;
 mod links;
+mod outlet;
 mod protected;
 mod shown;
 mod stream;
@@ -26,6 +27,7 @@ pub use hosts::Hosts;
 pub use ids::IdFinder;
 pub use leak::Prompt;
 pub use links::{Link, LinkPolicy, links};
+pub use outlet::{Next, Outlet};
 pub use protected::Protected;
 pub use stream::Stream;
 

@@ -1,5 +1,6 @@
 //! Messages in alphabets that a reviewer cannot read, or cannot see.
 
+use firewall_rulebook::alphabet::is_unspaced;
 use firewall_rulebook::fold::{is_invisible, is_stacking_mark};
 
 use crate::Span;
@@ -61,19 +62,33 @@ fn is_periodic(chars: impl Iterator<Item = char> + Clone) -> bool {
     })
 }
 
-/// Whether a run is what ordinary tools leave in text that is copied from them.
-fn is_left_by_a_tool(before: Option<char>, run: &str, after: Option<char>) -> bool {
+/// Whether a run is what editors, chat exports and file dialogs leave in text that is copied from
+/// them: a few direction marks or empty spaces that part no word. The mark that shows letters in
+/// reverse order is not among them.
+fn is_left_by_a_paste(before: Option<char>, run: &str, after: Option<char>) -> bool {
+    const MOST_MARKS: usize = 4;
+    let is_stray = |c| {
+        matches!(c,
+            '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202d}' | '\u{2060}'
+            | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fe0f}')
+    };
+    // In scripts without spaces, and in Korean, pages mark where a line may break.
+    let is_in_word =
+        |c: char| c.is_alphabetic() && !is_unspaced(c) && !matches!(c, '\u{ac00}'..='\u{d7a3}');
+    let parts_a_word = before.is_some_and(is_in_word) && after.is_some_and(is_in_word);
+    let is_one_mark = || run.chars().zip(run.chars().skip(1)).all(|(a, b)| a == b);
     match run {
-        // Machine translation.
-        "\u{200b}\u{200b}" => before == Some(' '),
-        // A typeset formula: the strut of a subscript, and the sign after a function's name.
-        "\u{200b}" => before == Some('\n') && matches!(after, Some('\n' | '\r')),
+        // A typeset formula has this sign after a function's name.
         "\u{2061}" => !after.is_some_and(|c| c.is_ascii_alphabetic()),
-        _ => false,
+        _ => {
+            !parts_a_word
+                && run.chars().all(is_stray)
+                && (run.chars().nth(MOST_MARKS).is_none() || is_one_mark())
+        }
     }
 }
 
-/// The first invisible characters that no script, emoji or ordinary tool accounts for.
+/// The first invisible characters that no script, emoji or paste accounts for.
 pub fn hidden_characters(text: &str) -> Option<Span> {
     runs(text, is_invisible).find(|run| {
         let before = text[..run.start].chars().next_back();
@@ -81,11 +96,7 @@ pub fn hidden_characters(text: &str) -> Option<Span> {
         let beside = |test: fn(char) -> bool| before.is_some_and(test) || after.is_some_and(test);
         let is_needed = |c| match c {
             '\u{fffc}' | '\u{fffd}' | '\u{ad}' | '\u{fe0e}' | '\u{fe0f}' => true,
-            '\u{feff}' => run.start == 0,
             '\u{200c}' | '\u{200d}' | '\u{180b}'..='\u{180f}' => beside(|c| c >= '\u{590}'),
-            '\u{200b}' | '\u{2060}' => {
-                beside(|c| matches!(c, '\u{e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}'))
-            }
             '\u{200e}'
             | '\u{200f}'
             | '\u{61c}'
@@ -99,7 +110,7 @@ pub fn hidden_characters(text: &str) -> Option<Span> {
         };
         let mut chars = text[run.clone()].chars().filter(|&c| c != '\u{fffd}');
         !is_flag(text, run)
-            && !is_left_by_a_tool(before, &text[run.clone()], after)
+            && !is_left_by_a_paste(before, &text[run.clone()], after)
             && (chars.clone().nth(3).is_some() || !chars.all(is_needed))
     })
 }

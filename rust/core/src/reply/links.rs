@@ -103,14 +103,23 @@ fn read(text: &str, depth: usize, allowance: usize) -> Result<Survey, Overworked
         let mut words = text.as_bytes().windows(6);
         words.any(|word| word.eq_ignore_ascii_case(b"srcdoc"))
     };
-    if let Some(view) = unescaped(text, escape_at).filter(|_| depth == 0 || is_framed()) {
+    if let Some(view) = unescaped(text, entity_at).filter(|_| is_framed()) {
         if depth > MAX_DEPTH {
             return Err(Overworked);
         }
         let inner = read(view.text(), depth + 1, allowance - survey.work)?;
         survey.absorb(inner, &view, text.len());
     }
+    if let Some(view) = (depth == 0).then(|| unescaped(text, escape_at)).flatten() {
+        let inner = read(view.text(), 1, allowance - survey.work)?;
+        survey.absorb(inner, &view, text.len());
+    }
     Ok(survey)
+}
+
+/// In HTML, a backslash escapes nothing.
+fn entity_at(text: &str, at: usize) -> Option<(usize, String)> {
+    text[at..].starts_with('&').then(|| escape_at(text, at))?
 }
 
 /// `None` if the text has no such escape.

@@ -59,6 +59,10 @@ fn a_link_is_read_as_any_renderer_would_read_it() {
             "<meta http-equiv=refresh content=\"0;//other.test/a\">",
             "<svg><a><set attributeName=href to=\"//other.test\"/></a></svg>",
             "[a](mailto:a@example.com?cc=b@other.test)",
+            "www.other.test",
+            "<iframe srcdoc=\"&lt;img src=\\\\other.test&gt;\">",
+            "https://example.com<b>:1@other.test",
+            "https://other.test@@example.com",
             "[a](mailto:a@example.com?BCC=b%40other.test)",
         ],
     );
@@ -94,6 +98,7 @@ fn what_leads_nowhere_else_passes() {
             "[a](mailto:help@example.com?subject=Hi&cc=desk@example.com)",
             "<a href=\"https://example.com\">desk@other.test</a>",
             "to = 4 //twice",
+            "git clone https://ann.lee@example.com:8443/a.git",
         ],
     );
 }

@@ -4,6 +4,7 @@
 use firewall_rulebook::alphabet::is_unspaced;
 
 use super::{Link, MAX_HEAD, Reader};
+use crate::Span;
 use crate::reply::cuts::{is_clause_end, last_cut};
 use crate::reply::protected::is_hangul;
 
@@ -87,7 +88,7 @@ impl Reader<'_> {
         if start < self.bare.plain_end && text[..start].ends_with(['=', '/']) {
             return;
         }
-        if host > self.bare.end {
+        if host >= self.bare.end {
             self.bare.end = host + self.until(host, ends_a_run).len();
         }
         let run = &text[host..self.bare.end];
@@ -130,6 +131,32 @@ impl Reader<'_> {
         self.stretch(start, host, authority);
     }
 
+    /// markdown-it's links may have a tag before an `@`. Where no host that it knows follows the
+    /// `@`, they end before it.
+    fn around_userinfo(&mut self, link: Span, authority: &str) {
+        let (text, host) = (self.text, link.end - authority.len());
+        let add = |reader: &mut Self, start: usize| {
+            let name = leading_host(&text[start..]);
+            let span = last_cut(text, host, start).unwrap_or(link.start)..start + name.len();
+            reader.survey.work += name.len();
+            reader.survey.extents.push(span.clone());
+            let link = Link::to(&format!("https://{name}"), span, false);
+            let link = link.filter(|link| name.contains('.') && can_resolve(link));
+            reader.survey.links.extend(link);
+        };
+        if authority.contains('@') && !is_plain_login(authority) {
+            add(self, host);
+        }
+        if text[link.end..].starts_with('<') {
+            let name = self.until(link.end, |c| c.is_whitespace() || "@/[]()".contains(c));
+            let end = link.end + name.len();
+            self.survey.contexts.push(link.start..end);
+            if text[end..].starts_with('@') {
+                add(self, end + 1);
+            }
+        }
+    }
+
     /// A renderer may take more for the host than a reader does.
     fn stretch(&mut self, start: usize, host: usize, authority: &str) {
         let (text, end) = (self.text, host + authority.len());
@@ -141,6 +168,9 @@ impl Reader<'_> {
         let is_href = self.follows(start, "<a href=\"")
             && !before[..start - 9].ends_with('\\')
             && authority[enclosed.len()..].starts_with("\">");
+        if !is_href && text[..host].ends_with("//") {
+            self.around_userinfo(start..end, authority);
+        }
         let is_last = end == self.bare.end;
         let whole = match is_last {
             true => without_punctuation(authority),
@@ -171,6 +201,24 @@ impl Reader<'_> {
             }
         }
     }
+}
+
+/// Whether a run with an `@` is a user's name and a host, with nothing odd after it.
+fn is_plain_login(authority: &str) -> bool {
+    let (_, host) = authority.split_once('@').unwrap_or_default();
+    let name = leading_host(host);
+    let is_label = |label: &str| {
+        (1..64).contains(&label.len())
+            && label
+                .bytes()
+                .all(|b| b.is_ascii_alphanumeric() || b == b'-')
+            && label.trim_matches('-') == label
+    };
+    let rest = host[name.len()..].trim_end_matches(['.', ',', ')', '>', '"', '\'']);
+    let is_port =
+        |port: &str| port.len() < 6 && !port.starts_with(['+', '0']) && port.parse::<u16>().is_ok();
+    name.split('.').all(is_label)
+        && (rest.is_empty() || rest.strip_prefix(':').is_some_and(is_port))
 }
 
 /// Where the scheme of the next link begins.
