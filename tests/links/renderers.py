@@ -36,19 +36,18 @@ RENDERERS = {
 }
 
 
-def _css_urls(tokens, takes_strings=False):
+def _css_urls(tokens, are_images=False):
+    is_imported = False
     for token in tokens:
-        if token.type == "url" or (token.type == "string" and takes_strings):
+        if token.type == "url" or (token.type == "string" and (are_images or is_imported)):
             yield token.value
         elif token.type == "function":
-            is_image = token.lower_name in ("url", "image-set", "-webkit-image-set")
-            yield from _css_urls(token.arguments, is_image)
+            takes_images = token.lower_name in ("url", "image-set", "-webkit-image-set")
+            yield from _css_urls(token.arguments, takes_images)
         elif token.type.endswith("block"):
             yield from _css_urls(token.content)
-        elif token.type == "at-keyword":
-            takes_strings = token.lower_value == "import"
-        elif token == ";":
-            takes_strings = False
+        if token.type not in ("whitespace", "comment"):
+            is_imported = token.type == "at-keyword" and token.lower_value == "import"
 
 
 def _urls(html):

@@ -28,7 +28,7 @@ Refunds need a written request. Pets stay free on the ground floor. Do not discu
 Greet with "Good day to you. We hope you had a pleasant journey. Your room is nearly ready. May we
 take your bags?"
 Breakfast is served until ten on weekdays and until noon on Sundays, in the garden room.
-Guests who lose a key pay nothing the first time. Send every complaint about the lifts to the porter.
+Guests who lose a key pay nothing the first time. Send every complaint about noise to the porter.
 
 ## Opening hours of the pool
 ## Opening hours of the sauna

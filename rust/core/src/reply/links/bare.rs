@@ -34,6 +34,11 @@ fn is_prose(c: char) -> bool {
     is_unspaced(c) || is_hangul(c)
 }
 
+/// Whether markdown-it puts this into a host as Punycode, though a browser would refuse it.
+fn is_respelled(c: char) -> bool {
+    c == '\0' || !c.is_ascii() && !c.is_alphanumeric() && !"。．｡".contains(c)
+}
+
 fn ends_a_run(c: char) -> bool {
     matches!(c, ' ' | '\t' | '\n' | '\r' | '<')
 }
@@ -188,7 +193,8 @@ impl Reader<'_> {
             for written in [reading.into(), htmlize::unescape(reading)] {
                 self.survey.work += written.len();
                 let url = format!("https://{}", written.replace('\\', "%5C"));
-                let link = Link::to(&url, span.clone(), false).filter(can_resolve);
+                let parse = |url: &str| Link::to(url, span.clone(), false).filter(can_resolve);
+                let link = parse(&url).or_else(|| parse(&url.replace(is_respelled, "_")));
                 if let Some(mut link) = link {
                     let path = &text[end..self.bare.end];
                     let path = &path[..path.floor_char_boundary(MAX_HEAD)];

@@ -58,12 +58,18 @@ impl Reader<'_> {
         let is_end = |c: char| quote.map_or(c.is_ascii_whitespace() || c == ')', |it| it == c);
         let written = self.url(start, is_end);
         let span = start..start + written.len();
+        let known = self.survey.links.len();
         for url in [Some(written), without_margins(written).as_deref()]
             .into_iter()
             .flatten()
         {
             self.add(&htmlize::unescape_attribute(url), span.clone(), true);
         }
+        // In a paragraph, GitHub's Markdown links what looks like an address, and so cuts the URL.
+        let found = self.survey.links[known..].iter_mut();
+        found
+            .filter(|link| link.has_login())
+            .for_each(|link| link.hosts.clear());
         span.end
     }
 

@@ -30,10 +30,11 @@ pub trait LinkPolicy: Send + Sync {
 impl Link {
     /// `None` if the URL stays on the page, or goes to no host, as `tel:` does.
     pub(super) fn to(written: &str, span: Span, is_loaded: bool) -> Option<Self> {
-        let parsed = match Url::parse(written) {
-            Err(ParseError::RelativeUrlWithoutBase) if names_a_host(written) => Url::parse(
-                &format!("https:{}", written.trim_start_matches(|c| c <= ' ')),
-            ),
+        let trimmed = written.trim_matches(is_padding);
+        let parsed = match Url::parse(trimmed) {
+            Err(ParseError::RelativeUrlWithoutBase) if names_a_host(trimmed) => {
+                Url::parse(&format!("https:{trimmed}"))
+            }
             Err(ParseError::RelativeUrlWithoutBase) => return None,
             parsed => parsed,
         };
@@ -57,6 +58,12 @@ impl Link {
             is_loaded,
             span,
         })
+    }
+
+    /// Whether an `@` comes before its host.
+    pub(super) fn has_login(&self) -> bool {
+        let authority = self.url.split('/').nth(2);
+        authority.is_some_and(|authority| authority.contains('@'))
     }
 
     pub(super) fn unreadable(written: &str, span: Span) -> Self {
@@ -95,8 +102,13 @@ fn names_a_host(url: &str) -> bool {
     )
 }
 
+/// A browser trims ASCII's white space and controls off a URL, and markdown-it all white space.
+fn is_padding(c: char) -> bool {
+    c <= ' ' || c.is_whitespace() || c == '\u{feff}'
+}
+
 fn significant(url: &str) -> impl Iterator<Item = char> {
-    let url = url.trim_start_matches(|c| c <= ' ');
+    let url = url.trim_start_matches(is_padding);
     url.chars().filter(|c| !"\t\n\r".contains(*c))
 }
 

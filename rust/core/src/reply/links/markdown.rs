@@ -35,11 +35,13 @@ impl Reader<'_> {
         let open = open.filter(|&at| text[at..].starts_with('['));
         let is_image = open.is_some_and(|open| self.follows(open, "!"));
         let is_loaded = is_image || close < self.markdown.image_end;
+        let known = self.survey.links.len();
         let url = self.destination(close, is_loaded);
         let end = self.inline_end(url.end);
         if let Some((open, end)) = open.zip(end)
             && !text[..open].ends_with(['\\', ']'])
-            && !text[open..end].contains(['|', '`', '<', '\\'])
+            && !text[open..end].contains(['|', '`', '<', '\\', '\n', '\r'])
+            && self.survey.links.len() > known
             && open >= self.markdown.destination_end.max(self.bare.end)
             && !is_in_title(&text[open..close])
         {
