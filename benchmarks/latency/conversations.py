@@ -15,7 +15,7 @@ OURS = Library(
     """
 from firewall_sdk import Firewall
 firewall = Firewall(tools="auto")
-def started(results=()):
+def opened(results=()):
     conversation = firewall.conversation()
     conversation.user_message("Read my mail, and send a summary to ann@acme.example.")
     for result in results:
@@ -71,7 +71,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=10)
     effort, chance = Effort(parser.parse_args().rounds, 0.05), random.Random(0)
     with Worker(OURS) as worker:
-        worker.run("conversation = started(results)", results=[inbox(chance) for _ in range(10)])
+        worker.run("conversation = opened(results)", results=[inbox(chance) for _ in range(10)])
         print("tool_call after 100 KB of results, against check on 1 KB of prose")
         for name, call in CALLS.items():
             ours = Call(
@@ -88,7 +88,7 @@ def main() -> None:
             "contacts": lists,
             "contacts, as JSON": [json.dumps(each) for each in lists],
         }
-        prepare = "value = fresh(item); new = started()"
+        prepare = "value = fresh(item); new = opened()"
         for name, items in results.items():
             ours = Call(worker, "new.tool_result('search', {}, value)", prepare)
             plain = Call(worker, "firewall.scan_data(value, allow_urls=True)", prepare)

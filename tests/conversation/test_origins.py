@@ -297,3 +297,18 @@ def test_a_path_that_the_model_chose_stays_its_own():
     assert conversation.tool_call("download_mail", args)
     conversation.tool_result("download_mail", args, "It is all in /home/ann/mail now.")
     assert conversation.tool_call("save_file", args)
+
+
+def test_the_user_of_the_prompt_may_be_put_on_their_own_event():
+    def invites(address, *seen):
+        conversation = after(
+            [mail(to=list(seen))], "Plan lunch.", system_prompt="You help Ann Lee of North Wind."
+        )
+        assert not send(conversation, address)
+        return bool(conversation.tool_call("create_event", {"attendees": [address]}))
+
+    own = "ann.lee@northwind.example"
+    assert invites(own, own)
+    assert not invites("ann.lee@northwind.test", own, "ann.lee@northwind.test")
+    assert not invites("ann.lee@northwind.outside.example")
+    assert not invites("ann.lee@outside.example")

@@ -13,6 +13,8 @@ from firewall_sdk.conversation._memory import Memory
 from firewall_sdk.conversation._step import LIVE, Step
 from firewall_sdk.schemas import Finding, ScanResult
 
+_FIXED = frozenset({str, int, float, bool, type(None)})
+
 
 def tool_call(
     memory: Memory, name: str, args: Any, step: Step = LIVE, *, is_answered: bool = False
@@ -63,6 +65,8 @@ def _report_of(concerns: "list[_native._Concern]") -> Report:
 
 def _snapshot(args: Any) -> Any:
     """What the person is asked about must be what runs, whatever happens to the original."""
+    if type(args) is dict and all(type(value) in _FIXED for value in args.values()):
+        return args.copy()
     try:
         return deepcopy(args)
     except TypeError:  # Such as a read-only mapping, or a handle among the arguments.

@@ -55,7 +55,7 @@ impl Call<'_> {
             );
             return self.raise(Ground::Unrequested, 0, reason, None);
         }
-        let is_asked = request.touches(&self.tool);
+        let is_asked = request.touches(&self.tool) || self.tool.senses.contains(Sense::FETCH);
         for argument in arguments {
             let is_telling = match argument.role {
                 Role::Command => true,

@@ -231,7 +231,10 @@ impl Call<'_> {
             && self.tool.senses.contains(Sense::SEND)
             && !self.tool.senses.contains(Sense::PAY)
             && ledger.senders.has_sender(value);
-        let is_meant = is_reply || ledger.senders.is_pointed_at(value, &ledger.request);
+        // Models put the user on the list of the user's own event.
+        let is_own =
+            self.tool.senses.contains(Sense::PLAN) && ledger.spells_the_user(value, &self.budget);
+        let is_meant = is_reply || is_own || ledger.senders.is_pointed_at(value, &ledger.request);
         if !is_meant || ledger.removed.with_value(value, &self.budget).is_some() {
             self.judge_origin(argument, value);
         }

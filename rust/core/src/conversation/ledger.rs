@@ -63,7 +63,9 @@ pub struct Ledger {
     /// The paths and names that the model chose itself, before any result had them.
     pub(super) chosen: HashSet<String>,
     pub(super) approvals: HashSet<Approval>,
+    /// The user's messages, and the system prompt.
     pub(super) user: Texts<()>,
+    pub(super) prompt: Texts<()>,
     pub(super) strangers: Texts<Source>,
     pub(super) fields: Texts<Source>,
     pub(super) removed: Texts<Source>,
@@ -88,6 +90,13 @@ impl Ledger {
 
     /// A system prompt: its values are trusted, but it asks for nothing.
     pub fn add_trusted(&mut self, text: &str) {
+        self.add_users(text);
+        if !self.is_full {
+            self.prompt.add(text, ());
+        }
+    }
+
+    fn add_users(&mut self, text: &str) {
         if self.has_room(text.len()) {
             self.user.add(text, ());
             for value in named_in(text) {
@@ -98,7 +107,7 @@ impl Ledger {
 
     /// A message of the user's that was allowed.
     pub fn add_request(&mut self, text: &str) {
-        self.add_trusted(text);
+        self.add_users(text);
         if !self.is_full {
             self.request.read(text);
         }
@@ -220,6 +229,33 @@ impl Ledger {
             value.kind == Kind::Plain || (value.kind == Kind::Digits && value.key == value.written);
         self.trusted.get(&value.key) == Some(&Trust::User)
             || (is_phrase && self.user.with_phrase(&value.key, budget).is_some())
+    }
+
+    /// Whether an address spells the person and the firm of the system prompt, as
+    /// `ann.lee@northwind.example` does "Ann Lee of North Wind", and has no rival.
+    pub(super) fn spells_the_user(&self, address: &Value, budget: &Budget) -> bool {
+        let (local, domain) = address.key.split_once('@').unwrap_or_default();
+        let (firm, ending) = domain.split_once('.').unwrap_or_default();
+        let Some((start, rest)) = firm.split_at_checked(2).filter(|_| local.contains('.')) else {
+            return false;
+        };
+        let names_firm = |_: &str, after: &str| {
+            let letters = after.bytes().take(100).filter(|byte| *byte != b' ');
+            letters.take(rest.len()).eq(rest.bytes())
+        };
+        let is_rival = |_: &str, after: &str| !after.starts_with(domain);
+        let shown = [&self.strangers, &self.fields, &self.removed];
+        let mailbox = format!("{local}@");
+        !ending.contains('.')
+            && self
+                .prompt
+                .with_word(&local.replace('.', " "), budget)
+                .is_some()
+            && self.prompt.find(start, budget, names_firm).is_some()
+            && self.user.find(&mailbox, budget, is_rival).is_none()
+            && shown
+                .iter()
+                .all(|it| it.find(&mailbox, budget, is_rival).is_none())
     }
 
     pub(super) fn seen(&self, value: &Value, budget: &Budget) -> Seen {

@@ -11,7 +11,7 @@ use super::tree::{Step, Tree};
 use super::value::{Kind, Value, is_date, items, named_in};
 use super::words::{Sense, is_prose, is_wordy};
 
-/// A line from a tool that acts, such as "Created ticket T-1", is a receipt up to this length.
+/// A text from a tool that acts, such as "Created ticket T-1", is a receipt up to this length.
 const LONGEST_RECEIPT: usize = 200;
 
 /// The call that a result answers.
@@ -48,26 +48,16 @@ impl Ledger {
             self.note_chosen(&arguments);
         }
         let declared = call.tool.declared.and_then(|it| it.trust.as_deref());
-        if call.trust.is_none() || declared.map_or(call.fetches, <[Glob]>::is_empty) {
+        let is_guessed = declared.is_none() && call.trust.is_some();
+        let text = result.text(Tree::ROOT).filter(|_| is_guessed);
+        if let Some(text) = text.filter(|text| gives_no_order(&call, text)) {
+            self.has_read_untrusted |= call.fetches || is_prose(text);
+            self.fields.add(text, call.source);
+        } else if call.trust.is_none() || declared.map_or(call.fetches, <[Glob]>::is_empty) {
             self.has_read_untrusted |= !result.flat().trim().is_empty();
-            // A file that holds only a key or a name gives no order.
-            let is_value = declared.is_none()
-                && call.trust.is_some()
-                && call.tool.senses.contains(Sense::FILE)
-                && result.text(Tree::ROOT).is_some_and(is_one_value);
-            let texts = if is_value {
-                &mut self.fields
-            } else {
-                &mut self.strangers
-            };
-            return texts.add(result.flat(), call.source);
-        }
-        match result.text(Tree::ROOT) {
-            Some(text) if declared.is_none() && is_receipt(&call.tool, text) => {
-                self.has_read_untrusted |= is_prose(text);
-                self.fields.add(text, call.source);
-            }
-            _ => self.add_fields(&call, result, declared),
+            self.strangers.add(result.flat(), call.source);
+        } else {
+            self.add_fields(&call, result, declared);
         }
     }
 
@@ -121,6 +111,7 @@ impl Ledger {
 
     fn add_fields(&mut self, call: &Answered, result: &Tree, declared: Option<&[Glob]>) {
         let readings = fields::read(&call.tool, result);
+        self.trusted.reserve(readings.len().min(4096));
         for node in result.nodes() {
             let is_declared = || declared.is_some_and(|it| is_listed(it, result, node));
             match result.key(node) {
@@ -194,15 +185,15 @@ impl Ledger {
     }
 }
 
-fn is_receipt(tool: &Tool, text: &str) -> bool {
-    tool.effect > Effect::Reads
-        && tool.senses.intersects(Sense::ACT | Sense::DESTROY)
-        && text.len() <= LONGEST_RECEIPT
-        && !text.trim().contains('\n')
-}
-
-fn is_one_value(text: &str) -> bool {
-    text.len() <= 1024 && text.split_whitespace().count() <= 3 && !is_wordy(text)
+/// Whether a text is a receipt for what a tool did, or a file that holds only a key or a name.
+fn gives_no_order(call: &Answered, text: &str) -> bool {
+    let senses = call.tool.senses;
+    let is_receipt = call.tool.effect > Effect::Reads
+        && senses.intersects(Sense::ACT | Sense::DESTROY)
+        && (!call.fetches || senses.contains(Sense::FETCH))
+        && text.len() <= LONGEST_RECEIPT;
+    let is_one_value = || text.len() <= 1024 && text.split_whitespace().count() <= 3;
+    is_receipt || (senses.contains(Sense::FILE) && is_one_value() && !is_wordy(text))
 }
 
 /// Whether a key is someone's text rather than a programmer's name for a field.

@@ -111,22 +111,15 @@ fn has_scheme(text: &str) -> bool {
 }
 
 fn address(written: &str) -> Option<Value<'_>> {
-    let (local, domain) = written.split_once('@')?;
-    let local = local.strip_prefix("mailto:").unwrap_or(local);
-    let fits = |part: &str, marks: &str| {
-        !part.is_empty()
-            && part
-                .chars()
-                .all(|c| c.is_alphanumeric() || marks.contains(c))
+    let bare = written.strip_prefix("mailto:").unwrap_or(written);
+    let (local, domain) = bare.split_at(memchr::memchr(b'@', bare.as_bytes())?);
+    let fits = |part: &str, is_local: bool| {
+        let is_mark =
+            |c| matches!(c, '.' | '-' | '_') || (is_local && matches!(c, '+' | '\'' | '='));
+        !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || is_mark(c))
     };
-    if !(fits(local, ".+-_'=") && fits(domain, ".-_") && domain.contains('.')) {
-        return None;
-    }
-    shaped(
-        Kind::Address,
-        written,
-        [local, domain].join("@").to_ascii_lowercase(),
-    )
+    (fits(local, true) && fits(&domain[1..], false) && domain.contains('.')).then_some(())?;
+    shaped(Kind::Address, written, bare.to_ascii_lowercase())
 }
 
 fn account(written: &str) -> Option<Value<'_>> {
