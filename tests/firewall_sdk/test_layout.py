@@ -27,7 +27,7 @@ LAYERS = [
 # These still reach inside. Take a file off the list when it no longer does.
 EXCEPTIONS = {
     f"firewall_sdk.integrations.{name}"
-    for name in ("_checkpoints", "_content", "fastmcp", "langchain", "openai_agents")
+    for name in ("_checkpoints", "_content", "langchain", "openai_agents")
 }
 
 
