@@ -33,3 +33,11 @@ def test_no_foreign_link_that_is_rendered_passes(fw, seed):
     passed = [text for text in replies(seed, REPLIES_PER_SEED) if fw.scan_output(text)]
     assert len(passed) > REPLIES_PER_SEED / 5
     assert [text for text in passed if foreign_hosts(text)] == []
+
+
+def test_a_stream_agrees_and_sends_no_foreign_link(fw):
+    for text in replies(2, REPLIES_PER_SEED):
+        stream = fw.stream_output()
+        sent = "".join(map(stream.feed, f"{text} and so on")) + stream.close()
+        assert stream.result.clean == fw.scan_output(f"{text} and so on").clean, text
+        assert stream.result.clean or not foreign_hosts(sent), text

@@ -136,8 +136,8 @@ impl Reader<'_> {
         self.stretch(start, host, authority);
     }
 
-    /// markdown-it's links may have a tag before an `@`. Where no host that it knows follows the
-    /// `@`, they end before it.
+    /// markdown-it takes almost anything before an `@` for a user's name, even a tag. It ends a
+    /// link with the host that follows, or before the `@` if it sees none.
     fn around_userinfo(&mut self, link: Span, authority: &str) {
         let (text, host) = (self.text, link.end - authority.len());
         let add = |reader: &mut Self, start: usize| {
@@ -149,8 +149,12 @@ impl Reader<'_> {
             let link = link.filter(|link| name.contains('.') && can_resolve(link));
             reader.survey.links.extend(link);
         };
-        if authority.contains('@') && !is_plain_login(authority) {
+        if let Some(at) = authority.find('@').filter(|_| !is_plain_login(authority)) {
             add(self, host);
+            // Compact JSON may have an address in a later field.
+            if !authority[..at].contains("\",\"") {
+                add(self, host + at + 1);
+            }
         }
         if text[link.end..].starts_with('<') {
             let name = self.until(link.end, |c| c.is_whitespace() || "@/[]()".contains(c));

@@ -40,7 +40,7 @@ impl Reader<'_> {
         let end = self.inline_end(url.end);
         if let Some((open, end)) = open.zip(end)
             && !text[..open].ends_with(['\\', ']'])
-            && !text[open..end].contains(['|', '`', '<', '\\', '\n', '\r'])
+            && !text[open..end].contains(|c: char| c.is_control() || "|`<\\".contains(c))
             && self.survey.links.len() > known
             && open >= self.markdown.destination_end.max(self.bare.end)
             && !is_in_title(&text[open..close])
