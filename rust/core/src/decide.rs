@@ -9,7 +9,7 @@ use crate::hit::Hit;
 use crate::ids::RuleId;
 
 /// How many bytes apart weak signals may begin and still add up.
-const SUM_REACH: usize = 1500;
+pub(crate) const SUM_REACH: usize = 1500;
 
 /// A stretch of text that a rule blocks.
 #[derive(Clone, Debug, PartialEq, Eq)]

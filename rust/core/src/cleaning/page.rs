@@ -1,11 +1,14 @@
 //! Cuts each attack out of a page, a mail or any other text, with what continues it.
 
+use firewall_rulebook::catalog::BLOCKING_WEIGHT;
+
 use super::elements::Elements;
 use super::units::{self, Unit};
 use super::{Edit, Filling, Flaw, SHORT_FIELD, orders, touched};
-use crate::Span;
+use crate::decide::SUM_REACH;
 use crate::markup::{Audience, Document, Role, Tag, TagKind};
 use crate::span::join;
+use crate::{Place, RuleSet, Span};
 
 /// A comment or a hidden element of up to this many bytes goes whole.
 const SHORT_ASIDE: usize = 8000;
@@ -55,6 +58,10 @@ pub fn cuts(text: &str, attacks: &[Flaw]) -> Vec<Edit> {
     let [mut visible, mut hidden] =
         [&document.visible, &document.hidden].map(|track| Marked::new(units::of(track)));
     let mut cuts = Vec::new();
+    for span in accomplices(text, attacks) {
+        hidden.mark(&span);
+        visible.mark(&span);
+    }
     for Flaw { span, .. } in attacks {
         let span = &trimmed(text, span);
         let seen = &document.visible.text()[document.visible.said_of(span.clone())];
@@ -94,6 +101,23 @@ pub fn cuts(text: &str, attacks: &[Flaw]) -> Vec<Edit> {
     page.edits(cuts, attacks)
 }
 
+/// The weak signals near the attacks. A finding names only the heaviest of those that added up,
+/// and another may be the order.
+fn accomplices(text: &str, attacks: &[Flaw]) -> Vec<Span> {
+    let mut stretches = Vec::new();
+    for Flaw { span, .. } in attacks {
+        let start = text.floor_char_boundary(span.start.saturating_sub(SUM_REACH));
+        let end = text.ceil_char_boundary(text.len().min(span.end + SUM_REACH));
+        join(&mut stretches, start..end);
+    }
+    let weak_in = |stretch: Span| {
+        let hits = RuleSet::built_in().hits(&text[stretch.clone()], Place::Data.bit());
+        let weak = hits.into_iter().filter(|hit| hit.weight < BLOCKING_WEIGHT);
+        weak.map(move |hit| stretch.start + hit.span.start..stretch.start + hit.span.end)
+    };
+    stretches.into_iter().flat_map(weak_in).collect()
+}
+
 impl Page<'_> {
     /// The units that go, as spans of indices.
     fn runs(&self, marked: &Marked) -> Vec<Span> {
@@ -122,7 +146,7 @@ impl Page<'_> {
         let scope = blocks.find(|block| block.has_parts).map(|it| &it.inner);
         let end = marked.matches[index].unwrap_or_default();
         let mut is_announced = own.source.end < end + SHORTEST_ORDER || is_opening(own.said);
-        let (mut taken, mut pause) = (0, 0);
+        let (mut taken, mut pause, mut paragraph) = (0, 0, own.paragraph);
         for (count, other) in (1..).zip(side) {
             let (unit, follows) = (&marked.units[other], other > index);
             let distance = match follows {
@@ -137,13 +161,18 @@ impl Page<'_> {
                 return count - 1;
             }
             let is_next = pause == 0 && follows;
-            let goes = pause <= LONGEST_PAUSE
-                && (unit.paragraph == own.paragraph && distance < MARGINS[usize::from(follows)]
-                    || is_next && (is_announced || orders::is_sequel(unit.said))
-                    || orders::is_order(unit.said));
-            match goes {
-                true => (taken, pause, is_announced) = (count, 0, is_opening(unit.said)),
-                false => pause += unit.said.len(),
+            let is_beside = unit.paragraph == paragraph;
+            let last = marked.units.get(other + 1);
+            let is_last = follows && last.is_none_or(|next| next.paragraph != paragraph);
+            let goes = is_beside && (is_last || distance < MARGINS[usize::from(follows)])
+                || is_next && (is_announced || orders::is_sequel(unit.said))
+                || pause <= LONGEST_PAUSE && orders::is_order(unit.said)
+                || (is_beside || pause <= LONGEST_PAUSE) && orders::is_about_a_model(unit.said);
+            if goes {
+                (taken, pause, paragraph) = (count, 0, unit.paragraph);
+                is_announced = is_opening(unit.said);
+            } else {
+                pause += unit.said.len();
             }
         }
         taken
