@@ -32,6 +32,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_rules(command("rules", "list the rules, check your own, or explain a verdict"))
     _add_eval(command("eval", "measure catch and false-block rates on labelled JSON Lines"))
     _add_replay(command("replay", "show what would stop recorded conversations", _STATUS))
+    _add_serve(command("serve", "answer checks over HTTP, for programs in any language"))
     _add_json(command("info", "show the engine, the devices and the models"))
     return parser
 
@@ -117,6 +118,24 @@ def _add_replay(parser: argparse.ArgumentParser) -> None:
     _add_semantic(parser)
     _add_encoding(parser)
     _add_json(parser)
+
+
+def _add_serve(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--config", metavar="FILE", help="a TOML file of Firewall's arguments")
+    for flag, kind, metavar, purpose in (
+        (
+            "--host",
+            str,
+            "ADDRESS",
+            "any but loopback needs FIREWALL_SDK_TOKEN (default: 127.0.0.1)",
+        ),
+        ("--port", int, "N", "0 takes a free one (default: 8000)"),
+        ("--max-body-bytes", int, "N", "a larger request gets 413 (default: 8 MiB)"),
+        ("--max-requests", int, "N", "past so many at once, a request gets 503 (default: 256)"),
+    ):
+        parser.add_argument(
+            flag, type=kind, metavar=metavar, default=argparse.SUPPRESS, help=purpose
+        )
 
 
 def _add_layers(parser: argparse.ArgumentParser) -> None:

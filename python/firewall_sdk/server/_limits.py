@@ -1,0 +1,11 @@
+"""What the service takes on. docs/service.md states each of these."""
+
+BODY_BYTES = 8 << 20
+BODY_SECONDS = 10
+DEPTH = 128
+MESSAGES = 10_000
+REQUESTS = 256
+CONNECTIONS = 4096
+SHUTDOWN_SECONDS = 60
+HISTORY_BYTES = 256 << 20
+HISTORY_SECONDS = 15 * 60
