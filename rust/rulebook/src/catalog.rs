@@ -160,6 +160,8 @@ pub struct Pattern {
     pub trigger: Trigger,
     /// Lists of up to three signs, such that every match holds one of each.
     pub signs: Vec<Vec<u8>>,
+    /// For a pattern that is always run and needs a digit: how far from one a match can reach.
+    pub reach_from_digit: Option<u32>,
     /// The most skeleton bytes that a match covers, or [`UNBOUNDED`].
     pub reach: u32,
 }

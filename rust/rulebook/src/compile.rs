@@ -200,11 +200,13 @@ impl<'a> Builder<'a> {
                     None if personal => Trigger::Always,
                     None => self.trigger(analysis.anchors(&hir)),
                 };
+                let is_always_run = matches!(trigger, Trigger::Always) && !source.is_phrase;
                 self.catalog.patterns.push(Pattern {
                     signal,
                     source,
                     trigger,
                     signs: signs::required(&hir),
+                    reach_from_digit: signs::reach_from_digit(&hir).filter(|_| is_always_run),
                     reach,
                 });
             }

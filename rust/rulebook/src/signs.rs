@@ -20,6 +20,29 @@ pub(crate) fn required(hir: &Hir) -> Vec<Vec<u8>> {
         .collect()
 }
 
+/// The length of the longest match, if there is one and every match holds an ASCII digit.
+pub(crate) fn reach_from_digit(hir: &Hir) -> Option<u32> {
+    let longest = hir
+        .properties()
+        .maximum_len()
+        .filter(|_| needs_digit(hir))?;
+    longest.try_into().ok()
+}
+
+fn needs_digit(hir: &Hir) -> bool {
+    match hir.kind() {
+        HirKind::Literal(literal) => literal.0.iter().any(u8::is_ascii_digit),
+        HirKind::Class(Class::Unicode(class)) => class
+            .iter()
+            .all(|range| range.start().is_ascii_digit() && range.end().is_ascii_digit()),
+        HirKind::Capture(capture) => needs_digit(&capture.sub),
+        HirKind::Repetition(repeat) => repeat.min > 0 && needs_digit(&repeat.sub),
+        HirKind::Concat(subs) => subs.iter().any(needs_digit),
+        HirKind::Alternation(subs) => subs.iter().all(needs_digit),
+        _ => false,
+    }
+}
+
 fn members(signs: Signs) -> impl Iterator<Item = u8> {
     (0..128).filter(move |sign| signs >> sign & 1 != 0)
 }
@@ -77,6 +100,15 @@ mod tests {
     fn the_rarest_signs_of_every_alternative_are_kept() {
         assert_eq!(required(r"\w+\.\w+@\w+"), [b"@", b"."]);
         assert_eq!(required(r"a(:|=>)b"), [b":>"]);
+    }
+
+    #[test]
+    fn only_a_bounded_pattern_with_a_sure_digit_has_a_reach_from_it() {
+        let reach = |pattern| super::reach_from_digit(&regex_syntax::parse(pattern).unwrap());
+        assert_eq!(reach("no[0-9]{2,4}|x1"), Some(6));
+        for pattern in ["no[0-9]+", "no[0-9]?", "no[0-9a]", "no[0-9]|x"] {
+            assert_eq!(reach(pattern), None, "{pattern}");
+        }
     }
 
     #[test]

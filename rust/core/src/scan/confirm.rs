@@ -6,7 +6,7 @@ mod tests;
 use std::ops::ControlFlow;
 
 use firewall_rulebook::alphabet::is_separator;
-use firewall_rulebook::catalog::{BLOCKING_WEIGHT, Side, Trigger};
+use firewall_rulebook::catalog::{BLOCKING_WEIGHT, Pattern, Side, Trigger};
 use firewall_rulebook::syntax::Spacing;
 use regex_automata::Input;
 
@@ -46,6 +46,8 @@ pub(super) struct Confirmation<'a> {
     shortcut: Shortcut,
     /// Where the allowed phrases are, once a match has asked.
     allowed: Option<Vec<Span>>,
+    /// Where the digits are, once a pattern has asked.
+    digits: Option<Vec<Span>>,
 }
 
 impl<'a> Confirmation<'a> {
@@ -56,6 +58,7 @@ impl<'a> Confirmation<'a> {
             phrases_only,
             shortcut,
             allowed: None,
+            digits: None,
         }
     }
 
@@ -91,7 +94,7 @@ impl<'a> Confirmation<'a> {
                     skeleton,
                     windows,
                     compiled.triggers.profile(index).words,
-                    &compiled.catalog.patterns[index as usize].signs,
+                    &compiled.catalog.patterns[index as usize],
                     &mut spans,
                 );
                 if !spans.is_empty() && self.run_pattern(task, index, &spans, hits)?.is_break() {
@@ -107,15 +110,23 @@ impl<'a> Confirmation<'a> {
 
     /// The spans of the text under those windows that hold a pattern's signs.
     fn locate(
-        &self,
+        &mut self,
         skeleton: &Skeleton,
         windows: &[Window],
         words: [u32; 2],
-        signs: &[Vec<u8>],
+        pattern: &Pattern,
         spans: &mut Vec<Span>,
     ) {
         let text = self.text;
         spans.clear();
+        let signs = &pattern.signs;
+        if let Some(reach) = pattern.reach_from_digit.map(|reach| reach as usize) {
+            for digits in self.digits.get_or_insert_with(|| digit_stretches(text)) {
+                let start = text.floor_char_boundary(digits.start.saturating_sub(reach));
+                join(spans, start..text.ceil_char_boundary(digits.end + reach));
+            }
+            return;
+        }
         for window in windows {
             // A phrase's edges take a byte each.
             let mut span = skeleton
@@ -290,6 +301,19 @@ fn begins_anew(before: &[u8], matched: &[u8]) -> bool {
     matches!(matched, [b'A'..=b'Z', b'a'..=b'z', ..])
         && before[line.len()..].contains(&b'\n')
         && line.last().is_some_and(u8::is_ascii_alphanumeric)
+}
+
+/// Stretches that hold all the digits. Near ones are joined, which keeps the list short.
+fn digit_stretches(text: &str) -> Vec<Span> {
+    const NEAR: usize = 16;
+    let mut stretches = Vec::<Span>::new();
+    for (at, _) in text.bytes().enumerate().filter(|(_, b)| b.is_ascii_digit()) {
+        match stretches.last_mut() {
+            Some(last) if at <= last.end + NEAR => last.end = at + 1,
+            _ => stretches.push(at..at + 1),
+        }
+    }
+    stretches
 }
 
 fn holds_one_of(signs: &[u8], text: &[u8]) -> bool {

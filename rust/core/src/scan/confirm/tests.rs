@@ -93,7 +93,7 @@ fn spans_searched(index: u32, folded: &str, workspace: &mut Workspace) -> Vec<Sp
         &workspace.skeleton,
         windows,
         rules.compiled.triggers.profile(index).words,
-        &rules.compiled.catalog.patterns[index as usize].signs,
+        &rules.compiled.catalog.patterns[index as usize],
         &mut spans,
     );
     spans
