@@ -67,9 +67,6 @@ def redact(text: str) -> str:
 def without_secrets(text: str) -> str:
     """A whole text, with its secrets masked."""
 
-def mask_secrets(text: str) -> str:
-    """The text with every secret masked, and personal data left."""
-
 def texts_of(value: object) -> list[tuple[tuple[object, ...], bool, str]]:
     """Each text that `scan_data` reads in a value, after its path and whether it is a key."""
 

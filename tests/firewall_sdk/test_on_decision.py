@@ -68,6 +68,12 @@ def test_a_secret_on_the_path_is_masked(heard, audit, secret, as_key):
     assert secret not in f"{heard} {audit()}"
 
 
+def test_any_other_key_stays_whole_so_that_the_path_leads_to_the_text(heard, attack):
+    path = ("Notes on the order of ann@shop.test. " * 10, (2026, "May"))
+    Firewall(on_decision=heard.append).check_data({path[0]: {path[1]: attack}})
+    assert heard[0].findings[0].path == path
+
+
 def test_it_is_heard_without_the_audit_log(heard, audit, attack):
     Firewall(audit_log=False, on_decision=heard.append).check(attack)
     assert ([decision.action for decision in heard], audit()) == (["deny"], [])

@@ -166,5 +166,5 @@ def _without_secrets(finding: Finding) -> Finding:
 
 def _masked_key(key: object) -> object:
     shown = key if isinstance(key, str) else repr(key)
-    masked = _native.mask_secrets(shown)
+    masked = _native.without_secrets(shown)
     return key if masked == shown else masked

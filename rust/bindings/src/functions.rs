@@ -117,13 +117,6 @@ pub fn redact<'py>(text: &Any<'py>) -> PyResult<Any<'py>> {
     crate::vault::redact(RuleSet::built_in(), text, None)
 }
 
-/// The start of a text, with its secrets masked.
-#[pyfunction]
-pub fn mask_secrets(text: &Any) -> PyResult<String> {
-    let text = Text::argument("text", text)?;
-    Ok(RuleSet::built_in().masked(&text, 0..text.len()))
-}
-
 /// A whole text, with its secrets masked.
 #[pyfunction]
 pub fn without_secrets(text: &Any) -> PyResult<String> {

@@ -31,8 +31,8 @@ mod _native {
 
     #[pymodule_export]
     use super::functions::{
-        bare_scan_seconds, engine_info, fold, mask_secrets, redact, scan_data_field, scan_input,
-        scan_output, scan_tool_call, without_secrets,
+        bare_scan_seconds, engine_info, fold, redact, scan_data_field, scan_input, scan_output,
+        scan_tool_call, without_secrets,
     };
     #[pymodule_export]
     use super::values::{is_quick_to_scan, texts_of};
