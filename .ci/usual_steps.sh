@@ -83,5 +83,6 @@ step_benchmarks() {
     need_venv
     .venv/bin/python -m pytest --quiet --benchmark-disable benchmarks
     .venv/bin/python -m benchmarks.latency.rules --quick "${corpus[@]}"
+    .venv/bin/python -m benchmarks.latency.wrapper --calls 20
     .venv/bin/python -m benchmarks.robustness.soak_semantic --rounds 2
 }

@@ -33,6 +33,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_eval(command("eval", "measure catch and false-block rates on labelled JSON Lines"))
     _add_replay(command("replay", "show what would stop recorded conversations", _STATUS))
     _add_serve(command("serve", "answer checks over HTTP, for programs in any language"))
+    _add_mcp(command("mcp", "guard an MCP server that speaks on standard input and output"))
     _add_json(command("info", "show the engine, the devices and the models"))
     return parser
 
@@ -136,6 +137,25 @@ def _add_serve(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             flag, type=kind, metavar=metavar, default=argparse.SUPPRESS, help=purpose
         )
+
+
+def _add_mcp(parser: argparse.ArgumentParser) -> None:
+    parser.usage = (
+        "%(prog)s [--config FILE] [--pins FILE] -- COMMAND...\n"
+        "       %(prog)s --pins FILE [--accept NAME]"
+    )
+    parser.add_argument("--config", metavar="FILE", help="a TOML file of Firewall's arguments")
+    parser.add_argument(
+        "--pins",
+        metavar="FILE",
+        help="record each tool here, and hide one that changes; with no command, show the changes",
+    )
+    parser.add_argument(
+        "--accept", action="append", default=[], metavar="NAME", help="accept this tool's change"
+    )
+    parser.add_argument(
+        "server", nargs=argparse.REMAINDER, metavar="COMMAND", help="what starts the server"
+    )
 
 
 def _add_layers(parser: argparse.ArgumentParser) -> None:
