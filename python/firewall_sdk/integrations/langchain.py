@@ -1,52 +1,78 @@
 """Middleware for LangChain's `create_agent`."""
 
-from collections.abc import Awaitable, Callable, Iterator, Mapping
-from typing import Any, TypeAlias
-
-from firewall_sdk.firewall import Firewall
-from firewall_sdk.integrations._checkpoints import (
-    CallerSource,
-    Checkpoints,
-    call_denied,
-    content_withheld,
+import warnings
+from collections.abc import (
+    AsyncIterable,
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Iterable,
+    Iterator,
+    Mapping,
 )
-from firewall_sdk.integrations._content import answer_texts, message_text, readable
-from firewall_sdk.schemas import ScanResult
+from dataclasses import replace
+from typing import Annotated, Any, NotRequired, TypeAlias
 
 try:
     from langchain.agents.middleware import (
         AgentMiddleware,
         AgentState,
+        ExtendedModelResponse,
         ModelRequest,
         ModelResponse,
         ToolCallRequest,
         hook_config,
     )
-    from langchain_core.messages import (
-        AIMessage,
-        BaseMessage,
-        HumanMessage,
-        ToolMessage,
-        convert_to_messages,
-    )
+    from langchain.agents.middleware.types import PrivateStateAttr
+    from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+    from langchain_core.tools import BaseTool
+    from langchain_core.utils.function_calling import convert_to_openai_tool
+    from langgraph.channels import UntrackedValue
+    from langgraph.config import get_config
+    from langgraph.constants import CONFIG_KEY_CHECKPOINTER
     from langgraph.runtime import Runtime
-    from langgraph.types import Command
+    from langgraph.types import Command, interrupt
+    from pydantic import TypeAdapter
 except ModuleNotFoundError as error:
     error.add_note("This adapter needs LangChain: pip install langchain")
     raise
 
+from firewall_sdk import Firewall
+from firewall_sdk.integrations import _langchain_messages as reading
+from firewall_sdk.integrations import _langchain_stream as streaming
+from firewall_sdk.integrations._conversation_guard import ConversationGuard
+from firewall_sdk.integrations._guard import Guard, Verdict
+from firewall_sdk.integrations._setup import CallerSource, Setup, VaultSource
+from firewall_sdk.integrations._structures import as_json_data, text_in
+
 __all__ = ["FirewallMiddleware"]
 
 _ToolOutcome: TypeAlias = ToolMessage | Command[Any]
-_REMOVED = "(The firewall removed this message.)"
+_ModelOutcome: TypeAlias = ModelResponse[Any] | ExtendedModelResponse[Any]
+_REJECTED = "The user rejected this tool call. The tool did not run. Do not try it again."
+
+
+def _latest(_: object, new: object) -> object:
+    """Parallel tool calls each save the whole conversation."""
+    return new
+
+
+class _State(AgentState[Any]):
+    # The first lasts until the run ends or pauses. A checkpointer keeps the second.
+    firewall_run: NotRequired[Annotated[Any, UntrackedValue, PrivateStateAttr]]
+    firewall_saved: NotRequired[Annotated[Any, PrivateStateAttr, _latest]]
 
 
 class FirewallMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
-    """The four checkpoints around an agent.
+    """The checkpoints around an agent.
 
-    `caller` is a `Caller`, or a function from the run's `context` to one. A blocked message or
-    answer ends the run with `refusal`. For a denied call or a poisoned result, the model gets a
-    notice and the run goes on. Each such message has `response_metadata["firewall"]`.
+    A blocked message or answer ends the run with `refusal`. For a denied call or a poisoned
+    result, the model gets a notice and the run goes on. Each such message has
+    `response_metadata["firewall"]`. With the firewall's `tools`, a doubtful call interrupts the
+    run; without a checkpointer, or with `ask=False`, it is denied.
+
+    `caller` is a `Caller`, or a function from the run's `context` to one. `vault` is a function
+    from that context to a new `Vault`. No reply or call may hold one of `protected`.
     """
 
     def __init__(
@@ -55,120 +81,306 @@ class FirewallMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         *,
         caller: CallerSource = None,
         refusal: str = "I can't help with that request.",
+        ask: bool = True,
+        protected: Iterable[str] = (),
+        vault: VaultSource = None,
     ) -> None:
-        self._checks = Checkpoints(firewall, caller)
+        self._setup = Setup(firewall, caller, ask, protected, vault)
         self._refusal = refusal
+        if self._setup.keeps_conversations:
+            self.state_schema = _State
+
+    def guard_stream(self, events: Iterable[Any]) -> Iterator[str]:
+        """The safe text of `agent.stream(..., stream_mode="messages")`, or `OutputBlocked`."""
+        return streaming.guarded(events)
+
+    def aguard_stream(self, events: AsyncIterable[Any]) -> AsyncIterator[str]:
+        """`guard_stream` for `agent.astream`."""
+        return streaming.aguarded(events)
 
     @hook_config(can_jump_to=["end"])  # type: ignore[untyped-decorator]
     def before_agent(self, state: AgentState[Any], runtime: Runtime[Any]) -> dict[str, Any] | None:
-        blocked: list[tuple[BaseMessage, ScanResult]] = []
-        answered = False
-        for message in reversed(state["messages"]):
-            answered = answered or isinstance(message, AIMessage)
-            if isinstance(message, HumanMessage) and message.content != _REMOVED:
-                text = message_text(message.content)
-                if not (result := self._checks.message(runtime.context, text, answered=answered)):
-                    blocked.append((message, result))
-        if not blocked:
-            return None
-        # Replaced by id, or a checkpointer would hand the attack to the model on the next turn.
-        removed = [HumanMessage(_REMOVED, id=message.id) for message, _ in blocked]
-        update = {"messages": [*removed, self._refuse("CP-1", blocked[0][1])], "jump_to": "end"}
-        # The last turn's structured answer must not pass for this one's.
-        return update | ({"structured_response": None} if "structured_response" in state else {})
+        guard = self._guard({"firewall_saved": state.get("firewall_saved")}, runtime.context)
+        changed: list[BaseMessage] = []
+        block = None
+        for message, verdict in self._read_input(guard, state["messages"]):
+            # Replaced by id, or a checkpointer would hand the attack to the model on the next turn.
+            if verdict.action == "deny":
+                changed.append(HumanMessage(reading.REMOVED, id=message.id))
+                block = verdict
+            elif verdict.rule_id:
+                changed.append(_marked(guard, verdict.value, "CP-2", verdict))
+        update = _kept(guard) | ({"messages": changed} if changed else {})
+        if block:
+            update |= {"messages": [*changed, self._refuse("CP-1", block)], "jump_to": "end"}
+            # The last turn's structured answer must not pass for this one's.
+            update |= {"structured_response": None} if "structured_response" in state else {}
+        return update or None
 
     @hook_config(can_jump_to=["end"])  # type: ignore[untyped-decorator]
     async def abefore_agent(
         self, state: AgentState[Any], runtime: Runtime[Any]
     ) -> dict[str, Any] | None:
-        return await self._checks.run(self.before_agent, state, runtime)
+        return await self._setup.run(self.before_agent, state, runtime)
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
-    ) -> ModelResponse[Any]:
-        return self._screen_reply(request, handler(request))
+    ) -> _ModelOutcome:
+        guard, request, withheld = self._screen_request(request)
+        return self._screen_response(guard, handler(request), withheld)
 
     async def awrap_model_call(
         self,
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
-    ) -> ModelResponse[Any]:
-        return await self._checks.run(self._screen_reply, request, await handler(request))
+    ) -> _ModelOutcome:
+        guard, request, withheld = await self._setup.run(self._screen_request, request)
+        return await self._setup.run(self._screen_response, guard, await handler(request), withheld)
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _ToolOutcome]
     ) -> _ToolOutcome:
-        return self._denial(request) or self._screen_result(request, handler(request))
+        guard, verdict = self._screen_call(request)
+        if verdict.action != "allow":
+            return _notice(guard, request, "CP-3", verdict)
+        outcome = handler(_with_args(request, verdict.value))
+        return self._screen_outcome(guard, request, outcome)
 
     async def awrap_tool_call(
         self,
         request: ToolCallRequest,
         handler: Callable[[ToolCallRequest], Awaitable[_ToolOutcome]],
     ) -> _ToolOutcome:
-        if denial := self._denial(request):
-            return denial
-        return await self._checks.run(self._screen_result, request, await handler(request))
+        guard, verdict = await self._setup.run(self._screen_call, request)
+        if verdict.action != "allow":
+            return _notice(guard, request, "CP-3", verdict)
+        outcome = await handler(_with_args(request, verdict.value))
+        return await self._setup.run(self._screen_outcome, guard, request, outcome)
 
-    def _screen_reply(
-        self, request: ModelRequest[Any], response: ModelResponse[Any]
-    ) -> ModelResponse[Any]:
-        texts = [str(reply.text) for reply in response.result if isinstance(reply, AIMessage)]
-        texts += answer_texts(response.structured_response)
+    def _guard(self, state: Mapping[str, Any], context: object) -> Guard:
+        if not self._setup.keeps_conversations:
+            return self._setup.guard(context)
+        if not isinstance(guard := state.get("firewall_run"), ConversationGuard):
+            return self._setup.conversation(context, state.get("firewall_saved"))
+        guard.update(self._setup.caller(context))
+        return guard
+
+    def _read_input(
+        self, guard: Guard, messages: list[BaseMessage]
+    ) -> Iterator[tuple[BaseMessage, Verdict]]:
+        start = reading.first_new(messages)
+        if isinstance(guard, ConversationGuard):
+            old = [m for m in messages[:start] if not guard.has_read(reading.key_of(m))]
+            reading.read(guard, old, are_old=True)
+            new = [m for m in messages[start:] if not guard.has_read(reading.key_of(m))]
+            yield from zip(new, reading.read(guard, new, are_old=False), strict=True)
+            return
+        # The client writes the history, so all of it is read. Monitor mode has logged the old part.
+        for message in messages[start if self._setup.monitors else 0 :]:
+            if reading.is_incoming(message):
+                yield message, reading.read(guard, [message], are_old=False)[0]
+            elif isinstance(message, ToolMessage):
+                verdict = guard.result(message.tool_call_id, message.content, allow_urls=True)
+                view = reading.with_content(message, verdict.value)
+                yield message, verdict._replace(action="allow", value=view)
+
+    def _screen_request(
+        self, request: ModelRequest[Any]
+    ) -> tuple[Guard, ModelRequest[Any], list[BaseMessage]]:
+        """Also returns the notices that are to replace messages in the state."""
+        guard, messages = self._guard(request.state, request.runtime.context), []
         prompts = [m.text for m in request.messages if m.type == "system"]
-        prompt = "\n".join(filter(None, [request.system_prompt, *prompts]))
-        result = self._checks.reply(request.runtime.context, texts, prompt)
-        return response if result.clean else ModelResponse([self._refuse("CP-4", result)])
+        guard.update(guard.caller, "\n".join(filter(None, [request.system_prompt, *prompts])))
+        withheld, start = [], reading.first_new(request.messages)
+        # Other middleware adds messages, such as a summary or the text of a tool's exception.
+        for at, message in enumerate(request.messages):
+            view = message
+            if isinstance(guard, ConversationGuard):
+                if not guard.has_read(key := reading.key_of(message)):
+                    reading.read(guard, [message], are_old=isinstance(message, AIMessage))
+                view = guard.view(key, message)
+            elif at >= start and _is_unmarked_error(message):
+                verdict = guard.result(message.tool_call_id, message.content, allow_urls=True)
+                if verdict.rule_id:
+                    view = reading.with_content(message, verdict.value)
+                    withheld += [_marked(guard, view, "CP-2", verdict)] if message.id else []
+            messages.append(view)
+        tools = [tool for tool in request.tools if self._description(guard, tool).action == "allow"]
+        streaming.announce(guard)
+        return guard, request.override(messages=messages, tools=tools), withheld
 
-    def _denial(self, request: ToolCallRequest) -> ToolMessage | None:
-        call = request.tool_call
-        result = self._checks.tool_call(request.runtime.context, call["name"], call["args"])
-        return None if result.clean else _notice(request, call_denied(result), "CP-3", result)
+    def _description(self, guard: Guard, tool: BaseTool | dict[str, Any]) -> Verdict:
+        spec = convert_to_openai_tool(tool) if isinstance(tool, BaseTool) else tool
+        spec = spec.get("function", spec)
+        schema = spec.get("parameters", spec.get("input_schema"))
+        if isinstance(tool, dict) and schema is None:
+            warnings.warn(
+                f"The firewall cannot check the calls or results of {tool.get('type', tool)!a}, "
+                "which the model's provider runs.",
+                stacklevel=1,
+            )
+            return Verdict("allow", None)
+        name, text = spec.get("name", ""), spec.get("description")
+        mcp = (getattr(tool, "metadata", None) or {}).get("mcp")
+        if isinstance(guard, ConversationGuard) and isinstance(mcp, Mapping):
+            return guard.description(name, text, schema, mcp.get("tool", {}).get("annotations"))
+        return self._setup.description(name, text, schema)
 
-    def _screen_result(self, request: ToolCallRequest, outcome: _ToolOutcome) -> _ToolOutcome:
-        context = request.runtime.context
-        contents = [message.content for message in _messages(outcome)]
-        if not (result := self._checks.data(context, readable(contents))):
-            return _notice(request, content_withheld(result), "CP-2", result)
-        # Such a tool's result is the final answer, and no model call follows it.
-        if request.tool is not None and request.tool.return_direct:
-            texts = [message_text(content) for content in contents]
-            if not (result := self._checks.reply(context, texts, None)):
-                return _notice(request, self._refusal, "CP-4", result)
-        return outcome
+    def _screen_response(
+        self, guard: Guard, response: ModelResponse[Any], withheld: list[BaseMessage]
+    ) -> _ModelOutcome:
+        response = self._screen_answer(guard, response)
+        update = _kept(guard) | ({"messages": withheld} if withheld else {})
+        return ExtendedModelResponse(response, Command(update=update)) if update else response
 
-    def _refuse(self, checkpoint: str, result: ScanResult) -> AIMessage:
-        return AIMessage(self._refusal, response_metadata=_metadata(checkpoint, result))
+    def _screen_answer(self, guard: Guard, response: ModelResponse[Any]) -> ModelResponse[Any]:
+        replies = [message for message in response.result if isinstance(message, AIMessage)]
+        if isinstance(guard, ConversationGuard):
+            for found in filter(None, map(reading.found_by_provider, replies)):
+                guard.context(found)
+        answer = response.structured_response
+        text = "\n".join(filter(None, [*map(reading.said, replies), text_in(answer)]))
+        verdict = guard.reply(text)
+        if verdict.action == "deny":
+            refusal = self._refuse("CP-4", verdict)
+            return ModelResponse([_marked(guard, refusal, "CP-4", verdict)])
+
+        result = []
+        for given in response.result:
+            view = kept = given
+            if isinstance(given, AIMessage):
+                # Models often think aloud about their prompt, which is no reason to end the run.
+                if (thought := reading.reasoning(given)) and guard.reply(thought).rule_id:
+                    view = reading.without_reasoning(given)
+                kept = reading.restored(guard, view)
+            if isinstance(guard, ConversationGuard):
+                guard.show(reading.key_of(kept), None if kept is view else view)
+            result.append(kept)
+        if verdict.value != text and answer is not None:
+            answer = TypeAdapter(type(answer)).validate_python(guard.restored(as_json_data(answer)))
+        if isinstance(guard, ConversationGuard):
+            # A structured answer is a call too, which LangChain has already answered.
+            done = {getattr(message, "tool_call_id", "") for message in result}
+            calls = [call for reply in replies for call in reply.tool_calls]
+            guard.expect([_call(call) for call in calls if call["id"] not in done])
+        return ModelResponse(result, answer)
+
+    def _screen_call(self, request: ToolCallRequest) -> tuple[Guard, Verdict]:
+        guard = self._guard(request.state, request.runtime.context)
+        if request.tool and (described := self._description(guard, request.tool)).rule_id:
+            return guard, described
+        call_id, name, args = _call(request.tool_call)
+        verdict = guard.call(call_id, name, args)
+        if verdict.action != "ask" or not isinstance(guard, ConversationGuard):
+            return guard, verdict
+        if not (self._setup.asks and _has_checkpointer()):
+            return guard, verdict.unanswered()
+        action = {"name": name, "args": guard.restored(args), "description": verdict.reason}
+        review = {"action_name": name, "allowed_decisions": ["approve", "reject"]}
+        # The request and the answer are those of LangChain's own `HumanInTheLoopMiddleware`.
+        answer = interrupt({"action_requests": [action], "review_configs": [review]})
+        if (notice := _rejection(answer)) is None:
+            return guard, guard.approve(call_id)
+        return guard, verdict._replace(action="deny", value=notice)
+
+    def _screen_outcome(
+        self, guard: Guard, request: ToolCallRequest, outcome: _ToolOutcome
+    ) -> _ToolOutcome:
+        blocks: list[tuple[str, Verdict]] = []
+
+        def screened(message: BaseMessage) -> BaseMessage:
+            if message.type == "remove" or _is_in_state(message, request.state):
+                return message
+            verdict = guard.result(request.tool_call["id"] or "", message.content)
+            view = reading.with_content(message, verdict.value)
+            kept = _marked(guard, view, "CP-2", verdict) if verdict.rule_id else message
+            if verdict.action == "deny":
+                blocks.append(("CP-2", verdict))
+            # Such a tool's result is the final answer, and no model call follows it.
+            elif request.tool is not None and request.tool.return_direct:
+                if (answer := guard.reply(str(view.text))).action == "deny":
+                    blocks.append(("CP-4", answer._replace(value=self._refusal)))
+                elif verdict.rule_id:
+                    kept = reading.restored(guard, kept)
+            if isinstance(guard, ConversationGuard):
+                guard.show(reading.key_of(kept), None if kept.content == view.content else view)
+            return kept
+
+        screened_outcome = reading.with_messages(outcome, screened)
+        return _saving(guard, _notice(guard, request, *blocks[0]) if blocks else screened_outcome)
+
+    def _refuse(self, checkpoint: str, verdict: Verdict) -> AIMessage:
+        return AIMessage(self._refusal, response_metadata=_metadata(checkpoint, verdict))
 
 
-def _messages(outcome: object) -> Iterator[BaseMessage]:
-    """The messages that a tool's return value adds to the conversation."""
-    if isinstance(outcome, list):
-        for item in outcome:
-            yield from _messages(item)
-    elif isinstance(outcome, Command):
-        update = outcome.update
-        if isinstance(update, list | tuple) and all(isinstance(item, tuple) for item in update):
-            update = dict(update)
-        if isinstance(update, Mapping):
-            yield from _messages(update.get("messages"))
-        else:
-            yield from _messages(getattr(update, "messages", update))
-    elif isinstance(outcome, BaseMessage | str | tuple | dict):
-        yield from convert_to_messages([outcome])
+def _has_checkpointer() -> bool:
+    return get_config()["configurable"].get(CONFIG_KEY_CHECKPOINTER) not in (None, False)
 
 
-def _notice(
-    request: ToolCallRequest, text: str, checkpoint: str, result: ScanResult
-) -> ToolMessage:
-    return ToolMessage(
-        text,
-        tool_call_id=request.tool_call["id"],
-        name=request.tool_call["name"],
-        status="error",
-        response_metadata=_metadata(checkpoint, result),
+def _kept(guard: Guard) -> dict[str, Any]:
+    if not isinstance(guard, ConversationGuard):
+        return {}
+    return {"firewall_run": guard} | (
+        {"firewall_saved": guard.save()} if _has_checkpointer() else {}
     )
 
 
-def _metadata(checkpoint: str, result: ScanResult) -> dict[str, Any]:
-    verdict = {"checkpoint": checkpoint, "rule_id": result.rule_id, "rule_name": result.rule_name}
-    return {"firewall": verdict}
+def _saving(guard: Guard, outcome: Any) -> Any:
+    """A tool's outcome, with the conversation if the messages do not tell all that happened."""
+    if not (isinstance(guard, ConversationGuard) and guard.is_ahead and _has_checkpointer()):
+        return outcome
+    saved = {"firewall_saved": guard.save()}
+    if isinstance(outcome, ToolMessage):
+        return Command(update={"messages": [outcome], **saved})
+    if isinstance(outcome, Command) and isinstance(outcome.update, dict) and not outcome.graph:
+        return replace(outcome, update=outcome.update | saved)
+    return [*(outcome if isinstance(outcome, list) else [outcome]), Command(update=saved)]
+
+
+def _rejection(answer: object) -> str | None:
+    """What the model is told, or `None` for a yes. An answer that is no plain yes is a no."""
+    match answer:
+        case {"decisions": [decision]}:
+            return _rejection(decision)
+        case True | {"type": "approve"}:
+            return None
+        case {"message": str(message)}:
+            return f"{_REJECTED} The user said: {message}"
+    return _REJECTED
+
+
+def _call(call: Mapping[str, Any]) -> tuple[str, str, Any]:
+    return call["id"] or "", call["name"], call["args"]
+
+
+def _with_args(request: ToolCallRequest, args: object) -> ToolCallRequest:
+    return request.override(tool_call={**request.tool_call, "args": args})
+
+
+def _is_in_state(message: BaseMessage, state: Mapping[str, Any]) -> bool:
+    """A tool that hands over to another agent returns the whole history."""
+    return message.id is not None and message in state.get("messages", ())
+
+
+def _is_unmarked_error(message: BaseMessage) -> bool:
+    is_error = isinstance(message, ToolMessage) and message.status == "error"
+    return is_error and "firewall" not in message.response_metadata
+
+
+def _notice(guard: Guard, request: ToolCallRequest, checkpoint: str, verdict: Verdict) -> Any:
+    call = request.tool_call
+    notice = ToolMessage(verdict.value, tool_call_id=call["id"], name=call["name"], status="error")
+    return _marked(guard, notice, checkpoint, verdict)
+
+
+def _marked(guard: Guard, message: BaseMessage, checkpoint: str, verdict: Verdict) -> Any:
+    """The firewall's own version of a message, which it need not read again."""
+    metadata = message.response_metadata | _metadata(checkpoint, verdict)
+    if isinstance(guard, ConversationGuard):
+        guard.show(reading.key_of(message))
+    return message.model_copy(update={"response_metadata": metadata})
+
+
+def _metadata(checkpoint: str, verdict: Verdict) -> dict[str, Any]:
+    rule = {"rule_id": verdict.rule_id, "rule_name": verdict.rule_name}
+    return {"firewall": {"checkpoint": checkpoint, **rule}}
