@@ -24,11 +24,6 @@ LAYERS = [
     {"__init__", "conversation", "firewall", "streaming", *ORIGINAL_MODULES},
     {"__main__", *OUTER},
 ]
-# These still reach inside. Take a file off the list when it no longer does.
-EXCEPTIONS = {
-    f"firewall_sdk.integrations.{name}"
-    for name in ("_checkpoints", "_content", "langchain", "openai_agents")
-}
 
 
 def sources(folder):
@@ -109,11 +104,7 @@ def exports(module):
 
 def test_commands_adapters_and_examples_use_public_names_alone():
     outer = {name: source for name, source in MODULES.items() if unit(name) in OUTER}
-    found = {
-        name: trespasses(name, source)
-        for name, source in (outer | sources(EXAMPLES)).items()
-        if name not in EXCEPTIONS
-    }
+    found = {name: trespasses(name, source) for name, source in (outer | sources(EXAMPLES)).items()}
     assert {"firewall_sdk.cli._scan", "examples.quickstart"} <= found.keys()
     assert {name: private for name, private in found.items() if private} == {}
 

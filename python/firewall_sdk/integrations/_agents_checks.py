@@ -109,16 +109,16 @@ class Checks:
     def prepare_tools(self, run: Run) -> None:
         """Makes a tool wait for a person, or take restored arguments, only where a call needs it.
 
-        The SDK asks about harmless calls too, where `needs_approval` is a function.
+        Other tools stay as they are, since the SDK treats its own functions specially.
         """
-        for name, verdict in run.guard.expected():
-            for tool in run.tools:
-                if name_of(tool) != name or verdict.action == "deny":
-                    continue
-                if verdict.action == "ask" and self.setup.asks:
-                    _ask_first(tool, run.guard)
-                if isinstance(tool, agents.FunctionTool) and run.guard.has_masked:
-                    _restore_arguments(tool, run.guard)
+        guard = run.guard
+        asked = {name for name, verdict in guard.expected() if verdict.action == "ask"}
+        called = {name for name, _ in guard.expected()} if guard.has_masked else asked
+        for tool in run.tools:
+            if name_of(tool) in called:
+                _ask_first(tool, guard, asks=self.setup.asks)
+                if isinstance(tool, agents.FunctionTool):
+                    _restore_arguments(tool, guard)
 
     def call(self, context: ToolContext[Any], args: Any) -> Verdict:
         if args is None:
@@ -190,8 +190,18 @@ def _reply(guard: Guard, message: Any, *, is_json: bool) -> Verdict:
 
 
 def _is_approved(context: ToolContext[Any]) -> bool:
+    """The SDK binds a yes to the agent and to the very call."""
+    name, call_id, namespace = context.tool_name, context.tool_call_id, context.tool_namespace
+    custom = {"type": "custom_tool_call", "name": name, "call_id": call_id}
+    call = context.tool_call or {**custom, "input": context.tool_arguments}
+    lookup = ("deferred_top_level", name) if namespace == name else None
+    item = agents.ToolApprovalItem(context.agent, call, name, tool_lookup_key=lookup)
     status = context.get_approval_status(
-        context.tool_name, context.tool_call_id, tool_namespace=context.tool_namespace
+        name,
+        call_id,
+        tool_namespace=namespace,
+        tool_lookup_key=item.tool_lookup_key,
+        current_invocation=item,
     )
     return status is True
 
@@ -200,12 +210,15 @@ async def awaited(value: Any) -> Any:
     return await value if inspect.isawaitable(value) else value
 
 
-def _ask_first(tool: Any, guard: ConversationGuard) -> None:
+def _ask_first(tool: Any, guard: ConversationGuard, *, asks: bool) -> None:
     own = tool.needs_approval
 
     async def needs_approval(context: Context, args: object, call_id: str) -> bool:
         if (verdict := guard.verdict(call_id)) and verdict.action == "ask":
-            return True
+            return asks
+        if verdict and verdict.action == "deny":
+            return False
+        args = guard.restored(args)
         return bool(await awaited(own(context, args, call_id)) if callable(own) else own)
 
     tool.needs_approval = needs_approval
