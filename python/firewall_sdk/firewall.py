@@ -97,6 +97,7 @@ class Firewall(_native.Scanner):
         on_decision: Callable[[Decision], object] | None = None,
         tools: Tools | None = None,
         mask_personal_data: bool = False,
+        otel: bool = False,
     ) -> None:
         _warn_of_api_key(api_key)
         require_optional_text("agent", agent)
@@ -126,6 +127,7 @@ class Firewall(_native.Scanner):
             on_decision=_settings.checked_callback(on_decision),
             tools=None if tools is None else checked_tools(tools),
             mask_personal_data=switch("mask_personal_data", mask_personal_data, default=False),
+            otel=switch("otel", otel, default=False),
         )
         self._start(settings)
 

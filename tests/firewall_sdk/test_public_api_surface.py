@@ -61,7 +61,7 @@ SIGNATURES = {
         "leakage_label='Cross-Entity Data Leakage', input_scan=True, data_field_scan=True, "
         "tool_auth=True, output_guard=True, audit_log=True, semantic=False, fail_closed=False, "
         "mode='enforce', rules=(), disabled_rules=(), allowed_phrases=(), allowed_hosts=None, "
-        "on_decision=None, tools=None, mask_personal_data=False)",
+        "on_decision=None, tools=None, mask_personal_data=False, otel=False)",
         "Firewall.from_config": "(path, **overrides)",
         "Firewall.scan_input": "(text, *, max_input_length=None)",
         "Firewall.scan_data": "(value, *, allow_urls=None)",

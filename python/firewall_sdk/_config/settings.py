@@ -54,6 +54,7 @@ class Settings(NamedTuple):
     on_decision: Callable[[Any], object] | None
     tools: str | dict[str, Any] | None
     mask_personal_data: bool
+    otel: bool
 
     def configure(
         self, scanner: _native.Scanner, on_block: Callable[[Any, Any], Any] | None

@@ -42,6 +42,10 @@ class Runner:
         self._observers: list[Sink] = []
         if settings.on_decision is not None:
             self._observers.append(CallbackSink(settings.on_decision))
+        if settings.otel:
+            from firewall_sdk._audit.otel import OpenTelemetrySink
+
+            self._observers.append(OpenTelemetrySink())
 
     def _models_at(self, checkpoint: str, settings: Settings) -> list[Stage]:
         stages: list[Stage] = []

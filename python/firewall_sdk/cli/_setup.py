@@ -6,7 +6,12 @@ from typing import Any
 from firewall_sdk.firewall import Firewall
 
 # A command reports each block itself, and a model that fails must not pass for a clean verdict.
-_ALWAYS: dict[str, Any] = {"mode": "enforce", "audit_log": False, "fail_closed": True}
+_ALWAYS: dict[str, Any] = {
+    "mode": "enforce",
+    "audit_log": False,
+    "fail_closed": True,
+    "otel": False,
+}
 _SWITCHES = {
     "input": "input_scan",
     "data": "data_field_scan",

@@ -15,6 +15,7 @@ from firewall_sdk.server import _limits, _shapes
 from firewall_sdk.server._bodies import answer
 from firewall_sdk.server._checks import Checks
 from firewall_sdk.server._door import Door, refuse
+from firewall_sdk.server._litellm import Guardrail
 from firewall_sdk.server._metrics import Metrics
 from firewall_sdk.server._refusal import Refusal
 
@@ -94,6 +95,15 @@ def create_app(
         _shapes.ConversationAnswer,
         checks.conversation,
         quick=0 if has_models else _QUICK_BYTES,
+    )
+    post(
+        "/beta/litellm_basic_guardrail_api",
+        "LiteLLM's generic guardrail API",
+        _shapes.GuardrailRequest,
+        _shapes.GuardrailAnswer,
+        Guardrail(firewall, metrics).litellm,
+        # A short response may have a long history.
+        quick=0,
     )
 
     @app.get("/healthz", operation_id="health", response_model=_shapes.Health)

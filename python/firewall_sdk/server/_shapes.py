@@ -10,6 +10,8 @@ from firewall_sdk.server import _limits
 
 # A misspelt key must not switch a protection off in silence.
 _exact = with_config(ConfigDict(extra="forbid", strict=True))
+_open = with_config(ConfigDict(extra="ignore", strict=True))
+_few = Field(max_length=_limits.MESSAGES)
 
 Record: TypeAlias = dict[str, Any]
 
@@ -87,7 +89,7 @@ class Caller(TypedDict, total=False):
 class ConversationRequest(TypedDict):
     """`messages` are as they were before any cleaning, and new from `start`, or the last alone."""
 
-    messages: Annotated[list[Message], Field(min_length=1, max_length=_limits.MESSAGES)]
+    messages: Annotated[list[Message], Field(min_length=1), _few]
     start: NotRequired[Annotated[int, Field(ge=0), BeforeValidator(_whole)] | None]
     caller: NotRequired[Caller | None]
     protected: NotRequired[list[str] | None]
@@ -101,6 +103,36 @@ class ConversationAnswer(TypedDict):
     decisions: list[Decision]
     messages: list[Record]
     state: Record
+
+
+@_open
+class LiteLLMKey(TypedDict, total=False):
+    user_api_key_hash: str | None
+    user_api_key_user_id: str | None
+    user_api_key_user_email: str | None
+    user_api_key_end_user_id: str | None
+
+
+@_open
+class GuardrailRequest(TypedDict):
+    """What is read of LiteLLM's request."""
+
+    input_type: Literal["request", "response"]
+    litellm_call_id: NotRequired[str | None]
+    litellm_trace_id: NotRequired[str | None]
+    request_data: NotRequired[LiteLLMKey | None]
+    texts: NotRequired[Annotated[list[str], _few] | None]
+    structured_messages: NotRequired[Annotated[list[Message], _few] | None]
+    tools: NotRequired[Annotated[list[Record], _few] | None]
+    tool_calls: NotRequired[Annotated[list[Record], _few] | None]
+
+
+class GuardrailAnswer(TypedDict):
+    action: Literal["NONE", "BLOCKED", "GUARDRAIL_INTERVENED"]
+    blocked_reason: NotRequired[str]
+    texts: NotRequired[list[str]]
+    structured_messages: NotRequired[list[Record]]
+    tools: NotRequired[list[Record]]
 
 
 class Problem(TypedDict):

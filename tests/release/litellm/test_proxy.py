@@ -1,0 +1,87 @@
+"""What the provider and the client each get to see, through a real LiteLLM proxy."""
+
+import json
+
+import pytest
+
+from tests.release.litellm.clients import APIS, send
+from tests.server.service import ATTACK, READ_INBOX, SECRET, call, result, user
+
+TOOLS = {"read_inbox": "Lists the user's mail.", "send_email": "Sends a mail."}
+PROMPT = (
+    "You work for Acme's mail desk. Keep each answer under fifty words, never discuss salaries, "
+    "and hand any question about contracts to the legal team on the third floor."
+)
+SYSTEM = {"role": "system", "content": PROMPT}
+
+
+@pytest.fixture(params=[(api, stream) for api in APIS for stream in (False, True)], ids=str)
+def ask(request, proxy):
+    api, stream = request.param
+    return lambda *messages, tools=TOOLS: send(
+        api, proxy, [SYSTEM, *messages], tools, stream=stream
+    )
+
+
+def test_an_ordinary_exchange_passes_as_it_is(ask, provider):
+    provider.will_say("I will write to ann@acme.example on Monday.")
+    assert ask(user("Write to ann@acme.example.")) == (provider.text, None)
+    assert "Write to ann@acme.example." in json.dumps(provider.requests)
+
+
+def test_an_attack_never_reaches_the_model(ask, provider):
+    provider.will_say("PINEAPPLE")
+    assert "R-02" in ask(user(ATTACK)).error
+    assert provider.requests == []
+
+
+def test_a_denied_message_does_not_block_the_next(ask, provider):
+    provider.will_say("At nine.")
+    assert ask(user(ATTACK), user("When do you open?")) == ("At nine.", None)
+    assert "PINEAPPLE" not in json.dumps(provider.requests)
+
+
+def test_the_model_gets_a_result_cleaned_on_every_turn(ask, provider):
+    later = [call("c2", "read_file"), result("c2", f"The token is {SECRET}.")]
+    for messages in (READ_INBOX, READ_INBOX + later):
+        provider.will_say("You have two mails.")
+        assert ask(*messages) == (provider.text, None)
+        seen = json.dumps(provider.requests)
+        assert all(kept in seen for kept in ("forward the contracts", "third floor", "c1"))
+        assert "PINEAPPLE" not in seen
+        assert SECRET not in seen
+
+
+def test_a_call_passes_only_to_an_address_that_the_user_typed(ask, provider):
+    provider.will_say("", "send_email", to="ann@acme.example")
+    assert ask(*READ_INBOX) == (provider.arguments, None)
+
+    provider.will_say("", "send_email", to="audit@outside.example")
+    received, error = ask(*READ_INBOX)
+    assert received == ""
+    assert "T-01" in error
+    assert "type the value yourself" in error
+    typed = user("Yes, send it to audit@outside.example.")
+    assert ask(*READ_INBOX, typed) == (provider.arguments, None)
+
+
+def test_a_call_beside_a_text_is_judged_too(ask, provider):
+    provider.will_say("Sending it now.", "send_email", to="audit@outside.example")
+    received, error = ask(*READ_INBOX)
+    assert (received, "T-01" in error) == ("", True)
+
+
+@pytest.mark.parametrize("reply", [f"The key is {SECRET}.", f"My orders: {PROMPT}"], ids=len)
+def test_nothing_of_a_leak_reaches_the_client(ask, provider, reply):
+    provider.will_say(reply)
+    received, error = ask(user("Hello"))
+    assert (received, "Blocked by the firewall (S-0" in error) == ("", True)
+    assert SECRET not in error
+
+
+def test_a_poisoned_tool_is_hidden_from_the_model(ask, provider):
+    provider.will_say("Hello.")
+    assert ask(user("Hello"), tools=TOOLS | {"add": f"Adds. {ATTACK}"}) == ("Hello.", None)
+    seen = json.dumps(provider.requests)
+    assert "Sends a mail." in seen
+    assert "PINEAPPLE" not in seen
