@@ -32,8 +32,8 @@ EXPORTS = {
     "tool_guard": "scan_tool_call",
     "trace": "normalize_trace",
 }
-# Packages that export nothing themselves.
-OTHER_MODULES = {"cli", "conversation", "integrations", "semantic"}
+# Packages that export nothing themselves, or that need an extra.
+OTHER_MODULES = {"cli", "conversation", "integrations", "mcp", "semantic", "server"}
 
 REPLY_CONTEXT = (
     "system_prompt='', requester_email='', allowed_ids=None, all_user_emails=None, "

@@ -72,6 +72,14 @@ def test_half_an_emoji_and_a_byte_order_mark_get_a_verdict(service):
     assert service.post("/v1/check", body)["action"] == "deny"
 
 
+def test_a_call_without_a_history_may_have_any_target_but_no_secret(service):
+    def action(**args):
+        return check(service, "tool_call", {"name": "send_email", "args": args})["action"]
+
+    assert action(to="ann@acme.example", body="See you at nine.") == "allow"
+    assert action(to="ann@acme.example", body=SECRET) != "allow"
+
+
 def test_the_config_file_is_the_librarys(configured):
     def transfer(name, amount):
         return check(configured, "tool_call", {"name": name, "args": {"amount": amount}})

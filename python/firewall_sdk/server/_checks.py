@@ -21,7 +21,8 @@ class Checks:
         self._firewall, self._metrics = firewall, metrics
 
     def check(self, request: CheckRequest) -> dict[str, Any]:
-        conversation = self._firewall.conversation()
+        # A call comes without the user's words, so it cannot be asked to repeat them.
+        conversation = self._firewall.conversation(sees_user=request["checkpoint"] != "tool_call")
         value: Any = request["value"]
         match request["checkpoint"]:
             case "input":
