@@ -20,6 +20,7 @@ MOST_GROWTH = 8 << 20
 Case = tuple[Callable[[], object], object]
 
 firewall = Firewall(max_input_length=1 << 20, allowed_hosts=["example.com"], allowed_tools=["say"])
+masking = Firewall(tools="auto", mask_personal_data=True, audit_log=False)
 
 
 def reply(text: str, prompt: str) -> object:
@@ -34,6 +35,18 @@ def streamed(text: str) -> object:
     return released + stream.close(), stream.result
 
 
+def conversed(text: str) -> object:
+    conversation = masking.conversation(protected=["SPRING-4711"])
+    decisions = [
+        conversation.user_message("Mail a summary to kim@example.com."),
+        conversation.tool_result("read_inbox", {}, [{"from": "lee@example.com", "body": text}]),
+        conversation.tool_call("send_email", {"to": "<EMAIL_1>", "body": text}),
+        conversation.tool_call("send_email", {"to": "<EMAIL_2>"}),
+        conversation.reply(text),
+    ]
+    return [(each.action, each.rule_id, each.value) for each in decisions]
+
+
 def cases() -> list[Case]:
     """Calls, each with what it returns on a single thread."""
     prose = ordinary("prose", 256)
@@ -46,6 +59,7 @@ def cases() -> list[Case]:
             partial(reply, text, text if n % 7 == 0 else prose[n % len(prose)]),
             partial(streamed if n % 2 else firewall.redact, text),
         ]
+        calls += [partial(conversed, text)] * (n % 4 == 0)
     # These give up the GIL, so that threads really overlap.
     calls += [partial(firewall.scan_input, text) for text in ordinary("prose", 65536)[:8]]
     calls += [partial(firewall.scan_many, examples("must_match")[n::8]) for n in range(8)]

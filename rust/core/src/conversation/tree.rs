@@ -136,6 +136,12 @@ impl Tree {
         self.nodes[node].key.clone().map(|span| &self.buffer[span])
     }
 
+    /// A long key is not read again for everything under it.
+    fn short_key(&self, node: usize) -> Option<&str> {
+        self.key(node)
+            .map(|key| &key[..key.floor_char_boundary(200)])
+    }
+
     pub(super) fn text(&self, node: usize) -> Option<&str> {
         self.nodes[node].text.clone().map(|span| &self.buffer[span])
     }
@@ -156,11 +162,11 @@ impl Tree {
 
     /// The key of the entry that a node is, or is an item of.
     pub(super) fn name(&self, node: usize) -> Option<&str> {
-        self.outwards(node).find_map(|at| self.key(at))
+        self.outwards(node).find_map(|at| self.short_key(at))
     }
 
     pub(super) fn steps(&self, node: usize) -> Vec<Step> {
-        let step = |at: usize| match self.key(at) {
+        let step = |at: usize| match self.short_key(at) {
             Some(key) => Step::Key(key.into()),
             None => Step::Index(self.nodes[at].index),
         };
@@ -169,11 +175,11 @@ impl Tree {
         steps
     }
 
-    /// The keys on the way to a node, such as `mail.to`. Only the start of a long one is kept.
+    /// The keys on the way to a node, such as `mail.to`.
     pub(super) fn dotted(&self, node: usize) -> String {
-        let keys = self.outwards(node).filter_map(|at| self.key(at));
-        let mut keys: Vec<&str> = keys
-            .map(|key| &key[..key.floor_char_boundary(200)])
+        let mut keys: Vec<&str> = self
+            .outwards(node)
+            .filter_map(|at| self.short_key(at))
             .collect();
         keys.reverse();
         keys.join(".")

@@ -344,3 +344,46 @@ pub fn parsing(file: &str, text: &str) -> bool {
     stream_through(&Reply::new(&rules), text, &[3]);
     true
 }
+
+/// Whatever a result holds, and however it is called, it is no source of the user's.
+pub fn conversation(user: &str, tool: &str, args: &str, result: &str) {
+    const DECLARED: &str = r#"[{"name": "declared", "denies": false, "takes_secrets": false,
+        "args": [{"name": "to", "from_user": true, "from_tools": [], "allow": ["*.a.example"]}]}]"#;
+    let guards = Reply::new(RuleSet::built_in());
+    let declarations = firewall_core::Declarations::from_json(DECLARED).unwrap();
+    let mut ledger = firewall_core::Ledger::new(declarations.into(), true);
+    ledger.add_trusted(user);
+    ledger.add_request(user);
+    let under = |key: &str, text: &str| {
+        let mut tree = firewall_core::Tree::default();
+        let entry = tree.add_entry(firewall_core::Tree::ROOT, key);
+        tree.set(entry, text, false);
+        tree
+    };
+    let passes = |ledger: &firewall_core::Ledger| {
+        let concerns = ledger.judge(&guards, "declared", &under("to", args));
+        concerns
+            .iter()
+            .all(|it| !["T-03", "T-04"].contains(&it.rule_id()))
+    };
+    let passed = passes(&ledger);
+    let trees = [args, result].map(firewall_core::Tree::of);
+    ledger.add_result(tool, &trees[0], &trees[1], false);
+    ledger.add_result(
+        "read_inbox",
+        &under("query", args),
+        &under("from", result),
+        false,
+    );
+    ledger.add_removed(args, "a result");
+    assert_eq!(passes(&ledger), passed);
+    let named = ["to", "url", "path", "body", "command"].map(|key| under(key, result));
+    for call in named.iter().chain(&trees) {
+        for concern in ledger.judge(&guards, tool, call) {
+            assert!(!concern.reason.contains(char::is_control), "{concern:?}");
+        }
+    }
+    for link in firewall_core::links(args).unwrap_or_default() {
+        ledger.allows_link(&link, false);
+    }
+}

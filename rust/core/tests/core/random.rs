@@ -114,6 +114,33 @@ fn masking() {
 }
 
 #[test]
+fn conversation() {
+    #[rustfmt::skip]
+    const PIECES: &[&str] = &[
+        "ann", "@", "a.example", ".", "https://", "www.", "/", "?q=", "%41", "#", ":", " ", ", ", "\n", "<", ">", "\"",
+        "+49 30 ", "1234567", "DE02 1203 ", "(", ")", "é", "凧", "'s", "reply to ", " sent me ", "mailto:", "..",
+    ];
+    let piece = |random: &mut Rng| -> String {
+        let pieces = (0..random.usize(..10)).map(|_| *random.choice(PIECES).unwrap());
+        pieces.collect()
+    };
+    rounds(11, 3000, |random| {
+        let key = *random
+            .choice(&["id", "email", "to", "body", "url"])
+            .unwrap();
+        let result = match random.bool() {
+            true => serde_json::json!([{ key: piece(random), piece(random): [piece(random)] }])
+                .to_string(),
+            false => piece(random),
+        };
+        let tool = *random
+            .choice(&["get_contact", "send", "delete_file", "create_event", "run"])
+            .unwrap();
+        properties::conversation(&piece(random), tool, &piece(random), &result);
+    });
+}
+
+#[test]
 fn parsing() {
     #[rustfmt::skip]
     const SYNTAX: &[&str] = &[
