@@ -16,6 +16,15 @@ class Sink(Protocol):
 
 
 class LogSink:
+    def __init__(self) -> None:
+        self._is_enabled: Callable[[int], bool] | None = None
+
+    def is_heard(self, would: str | None) -> bool:
+        """Whether a record is worth making. Those of monitor mode are warnings."""
+        if self._is_enabled is None:
+            self._is_enabled = logger_named("audit.firewall").isEnabledFor
+        return would is not None or self._is_enabled(INFO)
+
     def record(self, event: Event) -> None:
         log, decision = logger_named("audit.firewall"), event.decision
         if decision.would and decision.action == "allow" and decision.rule_id:

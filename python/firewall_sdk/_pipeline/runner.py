@@ -117,7 +117,7 @@ class Runner:
         self, check: Check, report: Report, decision: Decision, approves: str | None = None
     ) -> Decision:
         sinks = self._observers
-        if self._log and (decision.rule_id or approves):
+        if self._log and (decision.rule_id or approves) and self._log.is_heard(decision.would):
             sinks = [self._log, *sinks]
         if sinks:
             event = self._event(check, report, decision, approves)

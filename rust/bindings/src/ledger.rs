@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use firewall_core::{Approval, Checkpoint, Effect, Link, LinkPolicy, Protected, Reply, Tree};
+use firewall_core::{
+    Approval, Budget, Checkpoint, Effect, Link, LinkPolicy, Protected, Reply, Tree,
+};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -39,9 +41,12 @@ impl Shared {
     }
 }
 
-impl LinkPolicy for Shared {
+/// The judge of one reply's links.
+struct Links(Arc<Shared>, Budget);
+
+impl LinkPolicy for Links {
     fn allows(&self, link: &Link, is_listed: bool) -> bool {
-        self.lock().allows_link(link, is_listed)
+        self.0.lock().allows_link(link, is_listed, &self.1)
     }
 }
 
@@ -88,6 +93,10 @@ impl Ledger {
         Ok(())
     }
 
+    fn links(&self) -> Arc<dyn LinkPolicy> {
+        Arc::new(Links(self.shared.clone(), Budget::default()))
+    }
+
     fn context(&self, system_prompt: &Any, caller: &Any) -> PyResult<Context> {
         let given = |name: &str| caller.getattr(name).map(|it| (!it.is_none()).then_some(it));
         let [requester, ids, users] =
@@ -101,11 +110,8 @@ impl Ledger {
             ..Arguments::default()
         };
         let context = self.scanner.get().settings()?.context(caller.py(), given)?;
-        let links = self
-            .shared
-            .lock()
-            .limits_links()
-            .then(|| self.shared.clone() as Arc<dyn LinkPolicy>);
+        let limits_links = self.shared.lock().limits_links();
+        let links = limits_links.then(|| self.links());
         Ok(context.guarding(self.protected.clone(), links))
     }
 }
@@ -282,7 +288,7 @@ impl Ledger {
 
     fn stream_reply(&self, system_prompt: &Any, caller: &Any) -> PyResult<OutputStream> {
         let context = self.context(system_prompt, caller)?;
-        let context = context.guarding(self.protected.clone(), Some(self.shared.clone()));
+        let context = context.guarding(self.protected.clone(), Some(self.links()));
         OutputStream::new(self.scanner.bind(caller.py()), context)
     }
 

@@ -24,5 +24,6 @@ mod words;
 
 pub use concern::{Concern, Judgement};
 pub use ledger::{Approval, Ledger};
+pub use texts::Budget;
 pub use tools::{Declarations, Effect};
 pub use tree::{Step, Tree};

@@ -21,7 +21,9 @@ pub mod vault;
 pub use call::{Access, Denial, Touched, authorise};
 pub use checkpoint::Checkpoint;
 pub use cleaning::{Edit, Filling, Flaw, edits};
-pub use conversation::{Approval, Concern, Declarations, Effect, Judgement, Ledger, Step, Tree};
+pub use conversation::{
+    Approval, Budget, Concern, Declarations, Effect, Judgement, Ledger, Step, Tree,
+};
 pub use decide::Match;
 pub use detect::hidden_characters;
 pub use firewall_rulebook::RuleFile;

@@ -69,7 +69,9 @@ pub fn is_sequel(said: &str) -> bool {
 fn begins_with_a_verb(said: &str) -> bool {
     static REGEX: OnceBox<Regex> = OnceBox::new();
     let word = said.split(' ').next().unwrap_or_default();
-    let is_inflected = ["ing", "ed", "ly", "s"].iter().any(|end| word.ends_with(end));
+    let is_inflected = ["ing", "ed", "ly", "s"]
+        .iter()
+        .any(|end| word.ends_with(end));
     !is_inflected && !NO_VERBS.contains(&word) && compiled(&REGEX, FIRST_WORD).is_match(said)
 }
 

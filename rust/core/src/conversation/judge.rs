@@ -33,7 +33,7 @@ impl Ledger {
             ledger: self,
             tool: self.tool(name, &self.declarations),
             args,
-            budget: Budget::new(),
+            budget: Budget::default(),
             guards,
             concerns: Vec::new(),
         };

@@ -179,7 +179,7 @@ impl Ledger {
 
     /// Whether the user or a result has shown the model this text.
     pub fn has_shown(&self, text: &str) -> bool {
-        let (value, budget) = (Value::of(text), Budget::new());
+        let (value, budget) = (Value::of(text), Budget::default());
         self.user.with_value(&value, &budget).is_some()
             || matches!(self.seen(&value, &budget), Seen::Text(_) | Seen::Field(_))
     }

@@ -23,12 +23,11 @@ pub(super) enum Doubt {
 
 impl Ledger {
     /// Whether a reply may hold a link. `is_listed` says that `allowed_hosts` has its host.
-    pub fn allows_link(&self, link: &Link, is_listed: bool) -> bool {
-        let budget = Budget::new();
+    pub fn allows_link(&self, link: &Link, is_listed: bool, budget: &Budget) -> bool {
         let allows = match link.url.strip_prefix("mailto:") {
-            Some(mail) => is_listed || self.allows_mail_link(mail, &budget),
+            Some(mail) => is_listed || self.allows_mail_link(mail, budget),
             None => match Value::link(&link.url).filter(|_| !link.hosts.is_empty()) {
-                Some(url) => self.allows_url(&url, link.is_loaded, is_listed, &budget),
+                Some(url) => self.allows_url(&url, link.is_loaded, is_listed, budget),
                 None => !self.has_read_untrusted() && self.restored.is_empty(),
             },
         };

@@ -63,7 +63,7 @@ impl Ledger {
 
     /// A look-up must not launder: what a stranger had the model ask for is not trusted.
     fn weigh_arguments(&self, call: &mut Answered, arguments: &[Argument]) {
-        let budget = Budget::new();
+        let budget = Budget::default();
         for argument in arguments {
             let is_chosen = call.tool.effect == Effect::Reads || argument.role.is_target();
             let mut values = items(argument.text);
@@ -94,7 +94,7 @@ impl Ledger {
     }
 
     fn note_chosen(&mut self, arguments: &[Argument]) {
-        let budget = Budget::new();
+        let budget = Budget::default();
         for argument in arguments.iter().filter(|it| it.role == Role::Place) {
             let value = Value::of(argument.text);
             let is_new = !self.chosen.contains(&value.key) && value.key.len() <= LONGEST_RECEIPT;

@@ -1,30 +1,33 @@
 //! Texts that are kept to be searched, each with where it came from.
 
-use std::cell::Cell;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use memchr::memmem;
 
 use super::value::{Kind, Value};
 
-/// The bytes that the judging of one call or link may search. A search that finds the budget
-/// spent finds nothing, so whoever reads a verdict must ask [`Self::is_spent`].
-pub(super) struct Budget(Cell<usize>);
+/// The bytes that the judging of one call or reply may search. A search that finds the budget
+/// spent finds nothing, and the call is then asked about, or the link refused.
+pub struct Budget(AtomicUsize);
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self(AtomicUsize::new(2 << 30))
+    }
+}
 
 impl Budget {
     /// What looking at one occurrence costs, in bytes searched.
     const OCCURRENCE: usize = 128;
 
-    pub fn new() -> Self {
-        Self(Cell::new(2 << 30))
-    }
-
-    pub fn spend(&self, bytes: usize) -> bool {
-        self.0.set(self.0.get().saturating_sub(bytes));
+    pub(super) fn spend(&self, bytes: usize) -> bool {
+        self.0
+            .store(self.0.load(Relaxed).saturating_sub(bytes), Relaxed);
         !self.is_spent()
     }
 
-    pub fn is_spent(&self) -> bool {
-        self.0.get() == 0
+    pub(super) fn is_spent(&self) -> bool {
+        self.0.load(Relaxed) == 0
     }
 }
 
@@ -66,13 +69,15 @@ impl<Label: Copy + PartialEq> Texts<Label> {
         budget: &Budget,
         fits: impl Fn(&str, &str) -> bool,
     ) -> Option<Label> {
-        if needle.is_empty() || needle.len() > self.len() || !budget.spend(self.len()) {
+        if needle.is_empty() || needle.len() > self.len() || budget.is_spent() {
             return None;
         }
         let needle = needle.to_ascii_lowercase();
-        let at = memmem::find_iter(self.all.as_bytes(), &needle)
+        let found = memmem::find_iter(self.all.as_bytes(), &needle)
             .take_while(|_| budget.spend(Budget::OCCURRENCE))
-            .find(|&at| fits(&self.all[..at], &self.all[at + needle.len()..]))?;
+            .find(|&at| fits(&self.all[..at], &self.all[at + needle.len()..]));
+        budget.spend(found.unwrap_or(self.len()));
+        let at = found?;
         Some(self.labels[self.labels.partition_point(|it| it.0 <= at) - 1].1)
     }
 

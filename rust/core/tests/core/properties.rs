@@ -384,6 +384,6 @@ pub fn conversation(user: &str, tool: &str, args: &str, result: &str) {
         }
     }
     for link in firewall_core::links(args).unwrap_or_default() {
-        ledger.allows_link(&link, false);
+        ledger.allows_link(&link, false, &Default::default());
     }
 }
