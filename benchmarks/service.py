@@ -1,4 +1,4 @@
-"""Starts `firewall-sdk serve`, and loads it from many connections with a client that costs little."""
+"""Starts `firewall-sdk serve`, and loads it from many connections with a light client."""
 
 import asyncio
 import json

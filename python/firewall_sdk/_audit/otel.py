@@ -1,4 +1,4 @@
-"""Decisions as OpenTelemetry events and metrics, through whatever SDK the application has set up."""
+"""Decisions as OpenTelemetry events and metrics, through the SDK that the application has set up."""
 
 from firewall_sdk._audit.event import Event
 

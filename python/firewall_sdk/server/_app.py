@@ -1,12 +1,10 @@
 """The routes, and their OpenAPI document."""
 
-from collections.abc import Callable, Coroutine
-from functools import partial
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import Body, Depends, FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
-from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from pydantic import TypeAdapter
 
@@ -14,7 +12,7 @@ from firewall_sdk import Decision, Firewall, __version__
 from firewall_sdk.server import _limits, _shapes
 from firewall_sdk.server._bodies import answer
 from firewall_sdk.server._checks import Checks
-from firewall_sdk.server._door import Door, refuse
+from firewall_sdk.server._door import Door, Route, refuse
 from firewall_sdk.server._litellm import Guardrail
 from firewall_sdk.server._metrics import Metrics
 from firewall_sdk.server._refusal import Refusal
@@ -48,6 +46,7 @@ def create_app(
     if has_models and not config["fail_closed"]:
         firewall = Firewall(**config | {"fail_closed": True})
     door, checks = Door(token, metrics, max_body_bytes, max_requests), Checks(firewall, metrics)
+    app.add_middleware(door.before)
     bearer = [Depends(HTTPBearer(auto_error=False))] if token else []
 
     def post(
@@ -58,17 +57,12 @@ def create_app(
         judge: Callable[[Any], object],
         quick: int,
     ) -> None:
-        shape = TypeAdapter(takes)
+        door.routes[path] = Route(TypeAdapter(takes), judge, quick)
 
-        class Route(APIRoute):
-            """FastAPI describes it, and the door reads it, with limits and without quoting."""
+        async def described(body: Annotated[takes, Body()]) -> None:
+            raise RuntimeError("FastAPI only describes this route: the door answers it")
 
-            def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-                return partial(door.admit, path, shape, judge, quick)
-
-        async def described(body: Annotated[takes, Body()]) -> None: ...
-
-        app.router.add_api_route(
+        app.add_api_route(
             path,
             described,
             methods=["POST"],
@@ -77,7 +71,6 @@ def create_app(
             response_model=answers,
             responses=_PROBLEMS,
             dependencies=bearer,
-            route_class_override=Route,
         )
 
     post(
@@ -119,7 +112,7 @@ def create_app(
     )
     async def prometheus_metrics(request: Request) -> Response:
         try:
-            door.require_token(request)
+            door.require_token(request.scope)
         except Refusal as refusal:
             return refuse(refusal)
         return Response(metrics.text(), media_type="text/plain; version=0.0.4")

@@ -8,8 +8,9 @@ from dataclasses import fields
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from fastapi import Request, Response
+from fastapi import Response
 from pydantic import TypeAdapter, ValidationError
+from starlette.types import Receive, Scope
 
 from firewall_sdk import Decision
 from firewall_sdk.server import _limits
@@ -21,15 +22,15 @@ _DECISION_FIELDS = [field.name for field in fields(Decision)]
 _values_of = attrgetter(*_DECISION_FIELDS)
 
 
-async def read_body(request: Request, most_bytes: int) -> bytes:
-    for name, value in request.scope["headers"]:
+async def read_body(scope: Scope, receive: Receive, most_bytes: int) -> bytes:
+    for name, value in scope["headers"]:
         if name == b"content-length" and int(value) > most_bytes:
             raise _too_large(most_bytes)
     chunks, size, has_more = [], 0, True
     try:
         async with asyncio.timeout(_limits.BODY_SECONDS):
             while has_more:
-                event = await request.receive()
+                event = await receive()
                 if event["type"] != "http.request":
                     raise Refusal(400, "the connection closed before the body ended")
                 chunks.append(event.get("body", b""))

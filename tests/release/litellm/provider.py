@@ -1,4 +1,4 @@
-"""A model provider on loopback. It speaks OpenAI's two APIs and Anthropic's, and says what it is told."""
+"""A model provider on loopback, for OpenAI's two APIs and Anthropic's. It says what it is told."""
 
 import json
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
