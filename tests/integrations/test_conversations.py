@@ -261,3 +261,12 @@ def test_a_leak_in_a_stream_is_stopped_and_audited(mailer, tools, leak, rule_id,
 def test_wrong_arguments_are_named(mailer, options, error, named):
     with pytest.raises(error, match=named):
         mailer(Firewall(), **options)
+
+
+def test_a_result_that_was_cut_is_still_masked_and_restored_in_a_later_turn(mailer):
+    steps = READ, "Two mails.", "It was <EMAIL_1>."
+    agent = mailer(auto(mask_personal_data=True), *steps, inbox=[*INBOX, {"body": ATTACK}])
+    agent.say(TASK)
+    assert "@" not in agent.seen
+    assert agent.say("Who wrote?") == "It was lee@acme.example."
+    assert "@" not in agent.seen

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import copy
 from dataclasses import dataclass, field
 
 import pytest
@@ -12,7 +13,7 @@ pytest.importorskip("agents")
 
 import agents
 from agents.mcp import MCPServer
-from agents.testing import ScriptedModel, assistant_message, function_call
+from agents.testing import ModelStep, ScriptedModel, assistant_message, function_call
 from mcp import types
 from openai.types.responses import ResponseCustomToolCall, ResponseFunctionWebSearch
 
@@ -143,7 +144,7 @@ def test_a_text_file_in_a_result_is_read(protect):
     file = agents.ToolOutputFileContent(file_data=f"data:text/plain;base64,{ENCODED}")
     agent, _ = desk(READ, "Hm.", result=file)
     run(protect(agent), "Any mail?")
-    assert "firewall" in seen(agent)
+    assert "function_call_output" in seen(agent)
     assert ENCODED not in seen(agent)
 
 
@@ -311,8 +312,6 @@ def test_runs_at_the_same_time_keep_their_own_values():
         await asyncio.sleep(0)
         return [assistant_message(call.input[0]["content"])]
 
-    from agents.testing import ModelStep
-
     model = ScriptedModel([ModelStep.respond(echo) for _ in range(8)])
     agent = auto(mask_personal_data=True).protect(agents.Agent("echo", model=model))
     texts, shared = [f"I am user{number}@acme.example" for number in range(8)], {}
@@ -322,3 +321,27 @@ def test_runs_at_the_same_time_keep_their_own_values():
 
     assert [result.final_output for result in asyncio.run(together())] == texts
     assert {call.input[0]["content"] for call in model.calls} == {"I am <EMAIL_1>"}
+
+
+def test_input_that_is_added_during_a_pause_joins_the_conversation():
+    agent, sent = desk(READ, send("<EMAIL_2>"), send("<EMAIL_3>"), "Done, <EMAIL_1>.")
+    agent = auto(mask_personal_data=True).protect(agent)
+    state = run(agent, "Any mail?").to_state()
+    state.approve(state.get_interruptions()[0])
+    state.add_input("Write to kim@acme.example too.")
+    assert run(agent, state).final_output == "Done, lee@acme.example."
+    assert sent == [STRANGER, "kim@acme.example"]
+
+
+def test_a_deep_copy_still_asks():
+    agent = copy.deepcopy(auto().protect(desk(READ, send(STRANGER))[0]))
+    assert len(run(agent, "Any mail?").interruptions) == 1
+
+
+def test_a_tool_in_a_namespace_waits_for_a_yes():
+    call = function_call("send_email", {"to": STRANGER}, call_id="s", namespace="mail")
+    agent, sent = desk(READ, call, "Done.")
+    agent.tools[1:] = agents.tool_namespace(name="mail", description="Mail.", tools=agent.tools[1:])
+    agent = auto().protect(agent)
+    assert approved(agent, run(agent, "Any mail?")).final_output == "Done."
+    assert sent == [STRANGER]

@@ -45,7 +45,9 @@ class Checks:
     def input(self, context: Context, given: Any, prompt: str, can_replace: bool) -> Verdict:
         """`can_replace` says whether a hook will hand the model a cleaned copy of the input."""
         if self.setup.keeps_conversations:
-            guard = start_run(self.setup, context).guard
+            # The guardrail runs again for input that is added to a run, and may at a handoff.
+            run = find_run(self.setup, context)
+            guard = (start_run(self.setup, context) if run is None or run.is_over else run).guard
             guard.update(guard.caller, prompt)
             verdicts = self._read_input(guard, context, given)
             if can_replace:
@@ -66,7 +68,7 @@ class Checks:
         if self.setup.keeps_conversations:
             run = self.run(context)
             run.guard.update(run.guard.caller, prompt or "")
-            run.answer = None
+            run.answer, run.is_over = None, False
             given[:] = [items.for_model(run.guard, item) for item in given]
 
     def response(
@@ -100,7 +102,7 @@ class Checks:
                 if name not in names:
                     guard.show(items.result_key(item.call_id))  # The SDK's note of a handoff.
                 elif item.type == "custom_tool_call":
-                    calls.append((item.call_id, name, {"input": item.input}))
+                    calls.append((item.call_id, name, item.input))
                 elif (args := items.arguments(item.arguments)) is not None:
                     calls.append((item.call_id, name, args))
         guard.expect(calls)
@@ -143,9 +145,10 @@ class Checks:
         if not isinstance(guard, ConversationGuard):
             return guard.result(call_id, items.as_scanned(sent, output))
         verdict = guard.result(call_id, items.as_json(sent, output))
-        is_plain = verdict.rule_id or verdict.value is sent
-        guard.show(items.result_key(call_id), None if is_plain else verdict.value)
-        return verdict._replace(value=items.as_output(verdict.value))
+        guard.show(items.result_key(call_id), None if verdict.value is sent else verdict.value)
+        # The history keeps real values, since a later run numbers its placeholders anew.
+        kept = guard.restored(verdict.value) if verdict.rule_id else None
+        return verdict._replace(value=items.as_output(kept))
 
     def handoff(self, context: Context, arguments: str) -> Verdict:
         """The next agent reads a handoff's arguments, and the application may show them."""
@@ -159,8 +162,11 @@ class Checks:
         return verdict._replace(value=arguments if restored == data else json.dumps(restored))
 
     def output(self, context: Context, answer: object, prompt: str | None) -> Verdict:
-        if self.setup.keeps_conversations and (verdict := self.run(context).answer):
-            return verdict
+        if self.setup.keeps_conversations:
+            run = self.run(context)
+            run.is_over = True
+            if run.answer:
+                return run.answer
         guard = self.guard(context)
         guard.update(guard.caller, prompt or "")
         return guard.reply(text_in(answer))

@@ -64,6 +64,7 @@ def read_input(
     guard: ConversationGuard, items: Sequence[Any], *, is_from_model: bool
 ) -> list[Verdict]:
     """All before the user's last message is history: a session also keeps a blocked message."""
+    items = [item for item in items if not _is_read(guard, item)]
     users = (at for at, item in enumerate(items) if item.get("role") == "user")
     start = max(users, default=0)
     given = [_as_record(item) for item in items]
@@ -77,6 +78,13 @@ def read_input(
         guard.show(key_of(item), None if verdict.value is read else {**verdict.value, **role})
     # A history's old verdicts stop nothing.
     return [verdict._replace(action="allow") for verdict in verdicts[:start]] + verdicts[start:]
+
+
+def _is_read(guard: ConversationGuard, item: Mapping[str, Any]) -> bool:
+    if item.get("type") in _OUTPUTS and guard.has_read(result_key(item.get("call_id"))):
+        return True
+    # A user may say the same twice.
+    return item.get("role") != "user" and guard.has_read(key_of(item))
 
 
 def for_model(guard: ConversationGuard, item: Any) -> Any:
@@ -131,6 +139,13 @@ def arguments(text: str | None) -> Any:
         return json.loads(text or "{}")
     except (ValueError, RecursionError):
         return None
+
+
+def custom_input(given: str, allowed: object) -> str:
+    """A conversation reads a custom tool's text as a record, if it is JSON."""
+    if isinstance(allowed, str):
+        return allowed
+    return given if allowed == arguments(given) else json.dumps(allowed, ensure_ascii=False)
 
 
 def answer_text(text: str, *, is_json: bool) -> str:

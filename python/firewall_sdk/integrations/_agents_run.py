@@ -19,8 +19,9 @@ class Run:
     guard: ConversationGuard
     # The tools of this turn. They are copies, which no other run has.
     tools: list[Tool] = field(default_factory=list)
-    # The model's last message and its verdict, for the output guardrail.
+    # The verdict of the model's last message, for the output guardrail.
     answer: Verdict | None = None
+    is_over: bool = False
 
 
 class _Runs(dict[str, Any]):

@@ -12,6 +12,7 @@ from collections.abc import (
 )
 from dataclasses import replace
 from typing import Annotated, Any, NotRequired, TypeAlias
+from uuid import uuid4
 
 try:
     from langchain.agents.middleware import (
@@ -109,7 +110,7 @@ class FirewallMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
                 changed.append(HumanMessage(reading.REMOVED, id=message.id))
                 block = verdict
             elif verdict.rule_id:
-                changed.append(_marked(guard, verdict.value, "CP-2", verdict))
+                changed.append(_cut(guard, verdict.value, verdict))
         update = _kept(guard) | ({"messages": changed} if changed else {})
         if block:
             update |= {"messages": [*changed, self._refuse("CP-1", block)], "jump_to": "end"}
@@ -287,27 +288,35 @@ class FirewallMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         self, guard: Guard, request: ToolCallRequest, outcome: _ToolOutcome
     ) -> _ToolOutcome:
         blocks: list[tuple[str, Verdict]] = []
+        is_changed = False
 
         def screened(message: BaseMessage) -> BaseMessage:
+            nonlocal is_changed
             if message.type == "remove" or _is_in_state(message, request.state):
                 return message
             verdict = guard.result(request.tool_call["id"] or "", message.content)
             view = reading.with_content(message, verdict.value)
-            kept = _marked(guard, view, "CP-2", verdict) if verdict.rule_id else message
+            kept = _cut(guard, view, verdict) if verdict.rule_id else message
             if verdict.action == "deny":
                 blocks.append(("CP-2", verdict))
             # Such a tool's result is the final answer, and no model call follows it.
             elif request.tool is not None and request.tool.return_direct:
-                if (answer := guard.reply(str(view.text))).action == "deny":
+                answer = guard.reply(str(view.text))
+                if answer.action == "deny":
                     blocks.append(("CP-4", answer._replace(value=self._refusal)))
-                elif verdict.rule_id:
-                    kept = reading.restored(guard, kept)
             if isinstance(guard, ConversationGuard):
+                # Known by its id, a message in the user's role will not be taken for the user's.
+                if reading.is_incoming(kept):
+                    kept = kept.model_copy(update={"id": kept.id or str(uuid4())})
+                    guard.is_ahead = True
                 guard.show(reading.key_of(kept), None if kept.content == view.content else view)
+            is_changed |= kept is not message
             return kept
 
-        screened_outcome = reading.with_messages(outcome, screened)
-        return _saving(guard, _notice(guard, request, *blocks[0]) if blocks else screened_outcome)
+        changed = reading.with_messages(outcome, screened)
+        if blocks:
+            return _saving(guard, _notice(guard, request, *blocks[0]))
+        return _saving(guard, changed if is_changed else outcome)
 
     def _refuse(self, checkpoint: str, verdict: Verdict) -> AIMessage:
         return AIMessage(self._refusal, response_metadata=_metadata(checkpoint, verdict))
@@ -371,6 +380,14 @@ def _notice(guard: Guard, request: ToolCallRequest, checkpoint: str, verdict: Ve
     call = request.tool_call
     notice = ToolMessage(verdict.value, tool_call_id=call["id"], name=call["name"], status="error")
     return _marked(guard, notice, checkpoint, verdict)
+
+
+def _cut(guard: Guard, view: BaseMessage, verdict: Verdict) -> Any:
+    """The state keeps real values, since a later conversation numbers its placeholders anew."""
+    kept = _marked(guard, reading.restored(guard, view), "CP-2", verdict)
+    if isinstance(guard, ConversationGuard) and kept.content != view.content:
+        guard.show(reading.key_of(kept), view)
+    return kept
 
 
 def _marked(guard: Guard, message: BaseMessage, checkpoint: str, verdict: Verdict) -> Any:

@@ -4,7 +4,7 @@ import copy
 import warnings
 from collections.abc import AsyncIterator, Iterable, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 try:
     import agents
@@ -15,7 +15,7 @@ except ModuleNotFoundError as error:
 
 from firewall_sdk import CLEAN, Firewall, OutputBlocked
 from firewall_sdk.integrations._agents_checks import Checks, Context, awaited
-from firewall_sdk.integrations._agents_items import arguments
+from firewall_sdk.integrations._agents_items import arguments, custom_input
 from firewall_sdk.integrations._agents_run import find_run
 from firewall_sdk.integrations._guard import Verdict
 from firewall_sdk.integrations._setup import CallerSource, Setup, VaultSource
@@ -54,6 +54,10 @@ class FirewallGuardrails:
         self.tool_input = agents.ToolInputGuardrail[Any](self._on_tool_input, "firewall")
         self.tool_output = agents.ToolOutputGuardrail[Any](self._on_tool_output, "firewall")
         self.output = agents.OutputGuardrail[Any](self._on_output, "firewall")
+
+    def __deepcopy__(self, _: object) -> Self:
+        # The guardrails and hooks of an agent's copy must still find the same run.
+        return self
 
     def protect(self, agent: agents.Agent[T]) -> agents.Agent[T]:
         """A copy of the agent, and of the agents that it hands off to, with every guardrail.
@@ -186,11 +190,12 @@ class FirewallGuardrails:
 
         # A custom tool takes one text, and has no guardrails.
         async def invoke(context: ToolContext[Any], text: str) -> Any:
-            verdict = await self._setup.run(self._checks.call, context, {"input": text})
+            verdict = await self._setup.run(self._checks.call, context, text)
             if verdict.action != "allow":
                 return verdict.value
+            text = custom_input(text, verdict.value)
             try:
-                output = str(await awaited(tool.on_invoke_tool(context, verdict.value["input"])))
+                output = str(await awaited(tool.on_invoke_tool(context, text)))
             except Exception as error:  # The SDK would hand its text to the model.
                 verdict = await self._setup.run(self._checks.result, context, str(error))
                 if not verdict.rule_id:
