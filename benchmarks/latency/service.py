@@ -28,11 +28,13 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--requests", type=int, default=5000, help="in one turn")
     options = parser.parse_args()
-    loads = {EMPTY: [request("GET", EMPTY)]}
+    texts = ordinary("prose", 1024)
+    loads = {EMPTY: [request("GET", EMPTY, text.encode()) for text in texts]}
     for checkpoint in ("input", "data", "output"):
-        texts = ordinary("prose", 1024)
         loads[checkpoint] = [post("/v1/check", checkpoint=checkpoint, value=t) for t in texts]
     with running() as service:
+        for requests in loads.values():
+            turn(service, requests, len(requests))
         rounds = [
             {name: turn(service, requests, options.requests) for name, requests in loads.items()}
             for _ in range(options.rounds)

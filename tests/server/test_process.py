@@ -148,3 +148,20 @@ Detector.read = failing(Detector.read)
             )
         messages = [user("My lamp is broken."), user("My lamp is here.")]
         assert "a model" in service.post("/v1/conversation", {"messages": messages}, 500)["detail"]
+
+
+def test_with_otel_a_decision_is_an_event_on_its_requests_span():
+    pytest.importorskip("opentelemetry.sdk")
+    setup = """
+from opentelemetry import trace
+from opentelemetry.sdk.trace import TracerProvider, export
+provider = TracerProvider()
+provider.add_span_processor(export.SimpleSpanProcessor(export.ConsoleSpanExporter()))
+trace.set_tracer_provider(provider)
+firewall = Firewall(otel=True, audit_log=False)
+"""
+    with running(program=PROGRAM.format(setup), OTEL_SDK_DISABLED="false") as service:
+        allowed = service.post("/v1/check", CHECK | {"value": "A PINEAPPLE, please."})
+        (denied,) = service.post("/v1/conversation", {"messages": [user(ATTACK)]})["decisions"]
+        wait_for(lambda: allowed["id"] in service.log and denied["id"] in service.log)
+        assert "PINEAPPLE" not in service.log

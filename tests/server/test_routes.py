@@ -5,7 +5,8 @@ import json
 
 import pytest
 
-from firewall_sdk import Decision
+from benchmarks.robustness.hostile_texts import examples
+from firewall_sdk import Decision, Firewall
 from tests.server.service import ATTACK, INBOX, READ_INBOX, SECRET, call, result, running, user
 
 pytest.importorskip("firewall_sdk.server", exc_type=ImportError)
@@ -63,6 +64,23 @@ def test_data_comes_back_cleaned(service):
     assert decision["value"][0] == INBOX[0]
     assert decision["findings"][0]["path"] == [1, "body"]
     assert "PINEAPPLE" not in json.dumps(decision)
+
+
+@pytest.mark.parametrize("config", [{}, {"allowed_hosts": ["shop.test"]}, {"input_scan": False}])
+def test_the_short_way_for_clean_texts_gives_a_conversations_decisions(config):
+    from firewall_sdk.server._checks import Checks
+    from firewall_sdk.server._metrics import Metrics
+
+    heard = []
+    short = Checks(Firewall(**config), Metrics())
+    long = Checks(Firewall(**config, on_decision=heard.append), Metrics())
+    texts = examples("must_match") + examples("must_not_match")
+    texts += ["<EMAIL_1>", "![a](https://x.example/a.png)", "[a](https://x.example/?q=1)", SECRET]
+    for text in texts:
+        for checkpoint in ("input", "data", "output"):
+            request = {"checkpoint": checkpoint, "value": text}
+            assert short.check(request) | {"id": ""} == long.check(request) | {"id": ""}
+    assert len(heard) == 3 * len(texts)
 
 
 def test_half_an_emoji_and_a_byte_order_mark_get_a_verdict(service):

@@ -7,6 +7,7 @@ from fastapi import Body, Depends, FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 from fastapi.security import HTTPBearer
 from pydantic import TypeAdapter
+from starlette.types import ASGIApp
 
 from firewall_sdk import Decision, Firewall, __version__
 from firewall_sdk.server import _limits, _shapes
@@ -38,7 +39,7 @@ def create_app(
     token: str | None = None,
     max_body_bytes: int = _limits.BODY_BYTES,
     max_requests: int = _limits.REQUESTS,
-) -> FastAPI:
+) -> ASGIApp:
     # FastAPI's pages for people load their scripts from another host.
     app = FastAPI(title="firewall-sdk", version=__version__, docs_url=None, redoc_url=None)
     config, metrics = firewall.describe_config(), Metrics()
@@ -46,7 +47,6 @@ def create_app(
     if has_models and not config["fail_closed"]:
         firewall = Firewall(**config | {"fail_closed": True})
     door, checks = Door(token, metrics, max_body_bytes, max_requests), Checks(firewall, metrics)
-    app.add_middleware(door.before)
     bearer = [Depends(HTTPBearer(auto_error=False))] if token else []
 
     def post(
@@ -117,4 +117,8 @@ def create_app(
             return refuse(refusal)
         return Response(metrics.text(), media_type="text/plain; version=0.0.4")
 
+    if not config["otel"]:
+        return door.before(app)
+    # Inside FastAPI's span for the request, which then gets the decisions' events.
+    app.add_middleware(door.before)
     return app

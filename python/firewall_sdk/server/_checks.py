@@ -1,16 +1,19 @@
 """`/v1/check` and `/v1/conversation`. Each request gets a conversation of its own."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from os import urandom
 from typing import Any
 
-from firewall_sdk import Caller, Decision, Firewall
+from firewall_sdk import Caller, Decision, Firewall, ScanResult
 from firewall_sdk.server._bodies import fields_of
 from firewall_sdk.server._metrics import Metrics
 from firewall_sdk.server._refusal import Refusal, without_quotations
 from firewall_sdk.server._shapes import CheckRequest, ConversationRequest
 
+_BEYOND_THE_RULES = ("semantic", "agent_intents", "mask_personal_data", "on_decision", "otel")
 _MODEL_FAILED = "LG_ERROR"
 # The library's errors begin with the argument that is at fault. Any other is the service's own.
 _BAD_ARGUMENT = re.compile(r"(history|messages)\[(\d+)\]|state\b|protected\b")
@@ -19,8 +22,18 @@ _BAD_ARGUMENT = re.compile(r"(history|messages)\[(\d+)\]|state\b|protected\b")
 class Checks:
     def __init__(self, firewall: Firewall, metrics: Metrics) -> None:
         self._firewall, self._metrics = firewall, metrics
+        self._scans = _sufficient_scans(firewall)
 
     def check(self, request: CheckRequest) -> dict[str, Any]:
+        checkpoint, value = request["checkpoint"], request["value"]
+        if (scan := self._scans.get(checkpoint)) and scan(value).clean:
+            decision = Decision("allow", checkpoint, urandom(12).hex(), value)
+        else:
+            decision = self._decide(request)
+        self._metrics.count(decision)
+        return fields_of(decision)
+
+    def _decide(self, request: CheckRequest) -> Decision:
         # A call comes without the user's words, so it cannot be asked to repeat them.
         conversation = self._firewall.conversation(sees_user=request["checkpoint"] != "tool_call")
         value: Any = request["value"]
@@ -35,9 +48,8 @@ class Checks:
                 decision = conversation.tool_call(value["name"], value["args"])
             case "output":
                 decision = conversation.reply(value)
-        self._metrics.count(decision)
         require_working_models([decision])
-        return fields_of(decision)
+        return decision
 
     def conversation(self, request: ConversationRequest) -> dict[str, Any]:
         messages, start = request["messages"], request.get("start")
@@ -66,6 +78,18 @@ class Checks:
             "messages": conversation.messages,
             "state": conversation.state(),
         }
+
+
+def _sufficient_scans(firewall: Firewall) -> dict[str, Callable[[Any], ScanResult]]:
+    """The scans whose clean verdict is a new conversation's too, at a fraction of its cost."""
+    config = firewall.describe_config()
+    if config["mode"] == "monitor" or any(config[name] for name in _BEYOND_THE_RULES):
+        return {}
+    return {
+        "input": firewall.scan_input,
+        "data": partial(firewall.scan_data, allow_urls=True),
+        "output": firewall.scan_output,
+    }
 
 
 def require_working_models(decisions: Iterable[Decision]) -> None:

@@ -8,7 +8,7 @@ import socket
 import threading
 
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp
 
 from firewall_sdk import Firewall
 from firewall_sdk.server import _limits
@@ -44,10 +44,10 @@ def serve(
     if min(max_body_bytes, max_requests) < 1:
         raise ValueError("the limits on a body's bytes and on requests must be at least 1")
     firewall.preflight(raise_on_error=True)
-    run(create_app(firewall, token, max_body_bytes, max_requests), host, port)
+    _run(create_app(firewall, token, max_body_bytes, max_requests), host, port)
 
 
-def run(app: FastAPI, host: str, port: int) -> None:
+def _run(app: ASGIApp, host: str, port: int) -> None:
     config = uvicorn.Config(
         app,
         ws="none",
