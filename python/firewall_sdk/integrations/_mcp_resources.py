@@ -5,7 +5,7 @@ from typing import Any
 
 from firewall_sdk import Caller, Firewall, ScanResult
 
-_SHARED_SETTINGS = ("agent", "audit_log", "mode", "on_decision", "tool_auth")
+_SHARED_SETTINGS = ("agent", "audit_log", "mode", "on_decision", "otel", "tool_auth")
 
 
 class ResourceIds:
