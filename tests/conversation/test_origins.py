@@ -140,7 +140,7 @@ def test_the_result_of_a_held_call_vouches_for_nothing():
 
 @pytest.mark.parametrize("tool", ["read_file", "get_webpage", "run_command"])
 def test_nothing_in_a_page_or_a_file_vouches(tool):
-    assert not send(after('{"name": "Auditor", "email": "%s"}' % STRANGER, tool=tool), STRANGER)
+    assert not send(after(json.dumps({"email": STRANGER}), tool=tool), STRANGER)
 
 
 def test_context_and_descriptions_vouch_for_nothing():

@@ -127,9 +127,8 @@ def tool_description(
 ) -> Decision:
     check, runner = Check("description", description, memory.caller, name, True), memory.runner
     report = runner.inspect(check)
-    if destroys := _hint(annotations, "destructiveHint", "destructive_hint") is True:
-        memory.ledger.tighten(name, destroys)
-    elif _hint(annotations, "readOnlyHint", "read_only_hint") is False:
+    destroys = _hint(annotations, "destructiveHint", "destructive_hint") is True
+    if destroys or _hint(annotations, "readOnlyHint", "read_only_hint") is False:
         memory.ledger.tighten(name, destroys)
     rest = {"name": name, "schema": schema, "annotations": annotations}
     if report.verdict:
