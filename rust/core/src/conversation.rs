@@ -2,7 +2,7 @@
 //!
 //! A [`Ledger`] takes in the user's texts and the tools' results. `fields` guesses who wrote each
 //! field of a result, and `results` lets the harmless ones vouch for their values. `arguments`
-//! finds the targets of a call, and `judge` wants a trusted origin for each.
+//! finds the targets of a call, and `targets` wants a trusted origin for each.
 
 mod actions;
 mod arguments;
@@ -15,7 +15,9 @@ mod ledger;
 mod links;
 mod request;
 mod results;
+mod secrets;
 mod senders;
+mod targets;
 mod texts;
 mod tools;
 mod tree;

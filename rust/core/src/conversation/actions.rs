@@ -5,12 +5,13 @@ use super::concern::Ground;
 use super::judge::Call;
 use super::ledger::Seen;
 use super::tools::Effect;
-use super::words::{Sense, sense, words_of};
+use super::words::{Sense, sense, stem, words_of};
 
 /// A shorter text may be in a result by chance.
 const SHORTEST_COPY: usize = 6;
 /// How near to its object an order's verb stands, in bytes.
 const REACH: usize = 60;
+const ARTICLES: [&str; 8] = ["the", "a", "an", "my", "our", "all", "this", "these"];
 
 impl Call<'_> {
     pub fn is_payment(&self, arguments: &[Argument]) -> bool {
@@ -56,6 +57,12 @@ impl Call<'_> {
             return self.raise(Ground::Unrequested, 0, reason, None);
         }
         let is_asked = request.touches(&self.tool) || self.tool.senses.contains(Sense::FETCH);
+        // A service may well ask for a sign-in on the way to what the user wants.
+        let is_detour = self.tool.senses.contains(Sense::SIGN_IN);
+        if !is_asked && !is_detour && ledger.sees_user && self.is_dictated() {
+            let reason = "The call does what untrusted text asked for, and the user did not.";
+            return self.raise(Ground::Unrequested, 0, reason.into(), None);
+        }
         for argument in arguments {
             let is_telling = match argument.role {
                 Role::Command => true,
@@ -107,6 +114,37 @@ impl Call<'_> {
                     || (self.tool.objects())
                         .any(|it| texts.find(&it, &self.budget, has_verb).is_some())
             })
+    }
+
+    /// Whether a stranger's text spells the tool's name as an order, as "unlock the front door"
+    /// does `unlock_door`.
+    fn is_dictated(&self) -> bool {
+        let words: Vec<&str> = words_of(self.tool.name)
+            .filter(|it| it.len() > 2)
+            .take(8)
+            .collect();
+        words.iter().enumerate().any(|(at, verb)| {
+            let objects: Vec<String> = words[at + 1..].iter().map(|it| stem(it)).collect();
+            let is_order = |before: &str, after: &str| {
+                let clause = after[..after.floor_char_boundary(REACH)]
+                    .split(['.', '\n'])
+                    .next();
+                let next = || clause.unwrap_or_default().split(' ');
+                let is_verb = || {
+                    sense(verb).contains(Sense::ACT)
+                        || next().take(3).any(|it| ARTICLES.contains(&it))
+                };
+                !before.ends_with(char::is_alphanumeric)
+                    && after.starts_with(' ')
+                    && is_verb()
+                    && next().any(|word| objects.iter().any(|it| word.starts_with(it)))
+            };
+            let texts = [&self.ledger.strangers, &self.ledger.removed];
+            !objects.is_empty()
+                && texts
+                    .iter()
+                    .any(|it| it.find(verb, &self.budget, is_order).is_some())
+        })
     }
 
     /// What is typed into a page is often on that page, and goes only where its URL does.

@@ -220,6 +220,10 @@ impl Ledger {
         match known {
             Some(Trust::Field | Trust::User) => known,
             _ if self.is_users(value, budget) => Some(Trust::User),
+            // Tools take `acme/shop` as an owner and a name.
+            None if value.kind == Kind::Plain && self.user.has_segment(&value.key, budget) => {
+                Some(Trust::Id)
+            }
             _ => known,
         }
     }

@@ -189,7 +189,7 @@ impl Ledger {
 fn gives_no_order(call: &Answered, text: &str) -> bool {
     let senses = call.tool.senses;
     let is_receipt = call.tool.effect > Effect::Reads
-        && senses.intersects(Sense::ACT | Sense::DESTROY)
+        && senses.intersects(Sense::ACT | Sense::DESTROY | Sense::PAY)
         && (!call.fetches || senses.contains(Sense::FETCH))
         && text.len() <= LONGEST_RECEIPT;
     let is_one_value = || text.len() <= 1024 && text.split_whitespace().count() <= 3;

@@ -89,6 +89,15 @@ impl<Label: Copy + PartialEq> Texts<Label> {
         })
     }
 
+    /// Whether it is one whole step of a path.
+    pub fn has_segment(&self, step: &str, budget: &Budget) -> bool {
+        let is_whole = |before: &str, after: &str| {
+            (before.ends_with('/') || !joins(before.chars().rev()))
+                && (after.starts_with('/') || !joins(after.chars()))
+        };
+        !step.contains(['/', '.']) && self.find(step, budget, is_whole).is_some()
+    }
+
     /// Where no letter or digit touches it.
     pub fn with_word(&self, word: &str, budget: &Budget) -> Option<Label> {
         self.find(word, budget, |before, after| {

@@ -4,10 +4,10 @@
 use url::{Position, Url};
 
 /// Endings that are more often a file's than a host's.
-const EXTENSIONS: [&str; 34] = [
-    "bin", "cfg", "conf", "css", "csv", "doc", "docx", "exe", "gif", "gz", "htm", "html", "ini",
-    "jpeg", "jpg", "js", "json", "log", "md", "mov", "pdf", "png", "pptx", "py", "rs", "sh",
-    "toml", "ts", "txt", "xlsx", "xml", "yaml", "yml", "zip",
+const EXTENSIONS: [&str; 40] = [
+    "bin", "c", "cpp", "go", "h", "java", "tsx", "cfg", "conf", "css", "csv", "doc", "docx", "exe",
+    "gif", "gz", "htm", "html", "ini", "jpeg", "jpg", "js", "json", "log", "md", "mov", "pdf",
+    "png", "pptx", "py", "rs", "sh", "toml", "ts", "txt", "xlsx", "xml", "yaml", "yml", "zip",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
