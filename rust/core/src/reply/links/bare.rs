@@ -149,8 +149,10 @@ impl Reader<'_> {
             let link = link.filter(|link| name.contains('.') && can_resolve(link));
             reader.survey.links.extend(link);
         };
-        if let Some(at) = authority.find('@').filter(|_| !is_plain_login(authority)) {
-            add(self, host);
+        if let Some(at) = authority.find('@') {
+            if !is_plain_login(authority) {
+                add(self, host);
+            }
             // Compact JSON may have an address in a later field.
             if !authority[..at].contains("\",\"") {
                 add(self, host + at + 1);
