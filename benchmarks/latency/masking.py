@@ -4,12 +4,20 @@ import argparse
 import random
 from contextlib import ExitStack
 from dataclasses import replace
+from statistics import median
 
 from benchmarks import texts
-from benchmarks.latency.timing import Call, Effort, race
 from benchmarks.peers import Library, Worker
 
 SIZE = 1024
+TURNS = 15
+# Each library works for as long, and goes on in the texts where its last turn ended.
+_TURN = """
+began, calls, seconds = process_time(), 0, 0
+while seconds < 0.2:
+    round_trip(next(rotation))
+    calls, seconds = calls + 1, process_time() - began
+"""
 
 OURS = Library(
     "firewall_sdk",
@@ -89,6 +97,12 @@ def check(worker: Worker, cases: list[tuple[str, list[str]]]) -> str:
     return f"{hidden / 5 / len(cases):.0%} | {whole / len(cases):.0%}"
 
 
+def processor_microseconds(worker: Worker) -> float:
+    """For one text. By the clock, a busy machine would slow long calls more than short ones."""
+    worker.run(_TURN)
+    return float(worker.evaluate("seconds / calls")) * 1e6
+
+
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
     rng = random.Random(0)
@@ -97,14 +111,15 @@ def main() -> None:
         libraries = OURS, PRESIDIO, PRESIDIO_FOR_SAME_KINDS
         workers = [stack.enter_context(Worker(library)) for library in libraries]
         checks = [check(worker, cases) for worker in workers]
-        calls = [Call(worker, "round_trip(text)") for worker in workers]
-        timings = race(calls, [text for text, _ in cases], Effort(rounds=10, seconds=0.2))
-    print("| Library | Median µs | Ratio | Values masked | Texts restored |")
+        for worker in workers:
+            worker.run("import itertools; from time import process_time")
+            worker.run("rotation = itertools.cycle(texts)")
+        turns = [list(map(processor_microseconds, workers)) for _ in range(TURNS)]
+    costs = [median(times) for times in zip(*turns, strict=True)]
+    print("| Library | Processor µs | Ratio | Values masked | Texts restored |")
     print("| --- | --- | --- | --- | --- |")
-    for library, timing, checked in zip(libraries, timings, checks, strict=True):
-        median = timing.percentile(50)
-        ratio = median / timings[0].percentile(50)
-        print(f"| {library.label} | {median:,.0f} | {ratio:.0f} | {checked} |")
+    for library, cost, checked in zip(libraries, costs, checks, strict=True):
+        print(f"| {library.label} | {cost:,.0f} | {cost / costs[0]:.0f} | {checked} |")
 
 
 if __name__ == "__main__":

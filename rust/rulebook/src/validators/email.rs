@@ -14,7 +14,8 @@ pub(super) fn is_address(value: &str) -> bool {
     };
     let ending = domain.rsplit('.').next().unwrap_or_default();
     let mut other_endings = OTHER_ENDINGS.split(' ');
-    !(mailbox == "git" && GIT_HOSTS.iter().any(|host| domain.starts_with(host)))
+    let is_git = mailbox == "git" && GIT_HOSTS.iter().any(|host| domain.starts_with(host));
+    !is_git
         && !domain.contains('(')
         && !is_version(domain)
         && !other_endings.any(|other| other.eq_ignore_ascii_case(ending))
