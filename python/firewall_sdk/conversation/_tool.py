@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
@@ -60,9 +59,12 @@ def checked_tools(tools: object) -> Literal["auto"] | dict[str, Tool]:
 
 
 def declarations_of(tools: str | Mapping[str, Tool] | None) -> _native.Declarations:
-    declared = tools.items() if isinstance(tools, Mapping) else ()
+    if not isinstance(tools, Mapping):
+        return _compiled("[]")
+    import json  # Here, so that a firewall which only scans starts fast.
+
     # A tool's own name goes before any pattern.
-    ranked = sorted(declared, key=lambda entry: "*" in entry[0] or "?" in entry[0])
+    ranked = sorted(tools.items(), key=lambda entry: "*" in entry[0] or "?" in entry[0])
     return _compiled(json.dumps([_declaration(name, tool) for name, tool in ranked]))
 
 
