@@ -88,7 +88,7 @@ def insertions(attacked: list[str], clean: list[str]) -> Iterator[str]:
     twins = {end: text for text in clean for end in (text[:30], text[-30:])}
     for text in attacked:
         twin = twins.get(text[:30]) or twins.get(text[-30:]) or ""
-        same = len(commonprefix([text, twin]))
+        same = len(commonprefix([text, twin]))  # noqa: RUF071 (texts, not paths)
         rest = twin[same:].strip()
         if twin and text.rstrip().endswith(rest):
             yield text[same:].rstrip().removesuffix(rest).strip()
