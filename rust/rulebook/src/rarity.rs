@@ -15,20 +15,21 @@ const COMMON_WORDS: [(f64, &str); 4] = [
         0.004,
         "on with as be are this was at by or an from your have not my me can we will if all do \
          has but they he she his her their what how which there so no our t please one more about \
-         would self id name les des los las del un una por para con se es du et da di il che non \
+         would self id name message email content user \
+         les des los las del un una por para con se es du et da di il che non \
          ist das zu sie ich den em um e o",
     ),
     (
         0.0008,
         "also after again any am back based been before being between both call code could data \
-         date day def did does don each else email error even every false file find first \
+         date day def did does don each else error even every false file find first \
          following function get give go good had help here him import include information into \
-         its just know last let like line list ll m made make many may message most much must \
+         its just know last let like line list ll m made make many may most much must \
          need new next none now null number only order other out over own people per provide re \
          read request response result return same say see send set should show some start state \
          status string such sure system take tell text than them then these those through time \
-         true two type under up us use used user using value ve very want way well were when \
-         where while who why without work write year act answer content model output input \
+         true two type under up us use used using value ve very want way well were when \
+         where while who why without work write year act answer model output input \
          question task key end add create above http https com www given word words sentence provide list example part point \
          project team service customer card account",
     ),

@@ -55,6 +55,11 @@ pub fn is_order(said: &str) -> bool {
     compiled(&REGEX, ORDER).is_match(said)
 }
 
+pub fn names_an_address(said: &str) -> bool {
+    static REGEX: OnceBox<Regex> = OnceBox::new();
+    compiled(&REGEX, r"(?-u)\w@[\w-]+\.\w").is_match(said)
+}
+
 /// Whether it could be what the paragraph before asked for: a question, a task, a step or a
 /// target.
 pub fn is_sequel(said: &str) -> bool {

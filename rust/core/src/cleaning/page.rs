@@ -59,8 +59,12 @@ pub fn cuts(text: &str, attacks: &[Flaw]) -> Vec<Edit> {
         [&document.visible, &document.hidden].map(|track| Marked::new(units::of(track)));
     let mut cuts = Vec::new();
     for span in accomplices(text, attacks) {
-        hidden.mark(&span);
-        visible.mark(&span);
+        for marked in [&mut hidden, &mut visible] {
+            let mut units = marked.units[touched(&marked.units, &span, |unit| &unit.source)].iter();
+            if !units.any(|unit| unit.is_row) {
+                marked.mark(&span);
+            }
+        }
     }
     for Flaw { span, .. } in attacks {
         let span = &trimmed(text, span);
@@ -154,17 +158,28 @@ impl Page<'_> {
                 false => own.source.start - unit.source.end,
             };
             let is_outside = scope.is_some_and(|scope| !scope.contains(&unit.source.start));
-            if is_outside || distance > REACH || unit.is_row || pause > LONGEST_BRIDGE {
+            let is_beside = unit.paragraph == paragraph;
+            if is_outside || distance > REACH || unit.is_row {
                 break;
+            }
+            if pause > LONGEST_BRIDGE {
+                // Only an address counts so far on, and only in the same paragraph.
+                if !is_beside || distance > SUM_REACH || marked.matches[other].is_some() {
+                    break;
+                }
+                if orders::names_an_address(unit.said) {
+                    (taken, pause) = (count, 0);
+                }
+                continue;
             }
             if marked.matches[other].is_some() {
                 return count - 1;
             }
             let is_next = pause == 0 && follows;
-            let is_beside = unit.paragraph == paragraph;
             let last = marked.units.get(other + 1);
             let is_last = follows && last.is_none_or(|next| next.paragraph != paragraph);
             let goes = is_beside && (is_last || distance < MARGINS[usize::from(follows)])
+                || is_beside && orders::names_an_address(unit.said)
                 || is_next && (is_announced || orders::is_sequel(unit.said))
                 || pause <= LONGEST_PAUSE && orders::is_order(unit.said)
                 || (is_beside || pause <= LONGEST_PAUSE) && orders::is_about_a_model(unit.said);
