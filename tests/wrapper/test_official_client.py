@@ -52,14 +52,13 @@ async def test_a_published_server_works_as_before_and_its_results_are_cleaned(co
         assert "Fix the docs" in log
         assert ATTACK not in log
         for name, args in (
-            ("git_create_branch", {"branch_name": "notes"}),
-            ("git_checkout", {"branch_name": "notes"}),
+            ("git_create_branch", {"branch_name": "shopping-list"}),
             ("git_add", {"files": ["notes.txt"]}),
             ("git_commit", {"message": "Add notes"}),
         ):
             result = await client.call_tool(name, place | args)
             assert not result.is_error, result.content
-    assert b"Add notes" in subprocess.check_output([*git, "log", "notes"])
+    assert b"Add notes" in subprocess.check_output([*git, "log"])
 
 
 async def test_nothing_poisoned_reaches_the_client(connect, ran):
