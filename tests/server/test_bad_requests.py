@@ -1,6 +1,7 @@
 """A request that cannot be judged gets a 4xx that names the cause and repeats no secret."""
 
 import json
+import socket
 from contextlib import closing
 
 import pytest
@@ -130,3 +131,9 @@ def test_a_body_past_the_limit_is_refused_before_its_end(service, is_announced):
 
 def test_a_client_that_sends_all_of_a_large_body_still_hears_why(service):
     assert "larger" in service.post("/v1/check", b" " * (20 << 20), 413)["detail"]
+
+
+def test_headers_that_never_end_are_cut_off(service):
+    with socket.create_connection(("127.0.0.1", service.port), timeout=60) as connection:
+        connection.sendall(b"POST /v1/check HTTP/1.1\r\nNote: ".ljust((64 << 10) + 1, b"a"))
+        assert b"headers are larger" in connection.makefile("rb").read()

@@ -119,7 +119,9 @@ def test_sigterm_finishes_the_requests_in_flight():
 def test_an_internal_error_is_a_500_that_quotes_nothing():
     fault = "Conversation.user_message = Conversation.add_messages = lambda _, text: int(str(text))"
     with running(program=PROGRAM.format(fault)) as service:
-        assert list(service.post("/v1/check", CHECK | {"value": SECRET}, 500)) == ["detail"]
+        assert list(service.post("/v1/check", CHECK | {"value": ATTACK + SECRET}, 500)) == [
+            "detail"
+        ]
         assert list(service.post("/v1/conversation", {"messages": [user(SECRET)]}, 500)) == [
             "detail"
         ]

@@ -45,7 +45,8 @@ def create_app(
     config, metrics = firewall.describe_config(), Metrics()
     has_models = bool(config["semantic"] or config["agent_intents"])
     if has_models and not config["fail_closed"]:
-        firewall = Firewall(**config | {"fail_closed": True})
+        config["fail_closed"] = True
+        firewall = Firewall(**config)
     door, checks = Door(token, metrics, max_body_bytes, max_requests), Checks(firewall, metrics)
     bearer = [Depends(HTTPBearer(auto_error=False))] if token else []
 

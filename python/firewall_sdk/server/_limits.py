@@ -1,5 +1,6 @@
 """What the service takes on. docs/service.md states each of these."""
 
+HEADER_BYTES = 64 << 10
 BODY_BYTES = 8 << 20
 BODY_SECONDS = 10
 DEPTH = 128

@@ -25,10 +25,10 @@ _UNKNOWN_HISTORY = [{"role": "tool", "tool_call_id": "unknown", "content": "Some
 class Guardrail:
     def __init__(self, firewall: Firewall, metrics: Metrics) -> None:
         config = firewall.describe_config()
-        if config["mask_personal_data"]:
-            firewall = Firewall(**config | {"mask_personal_data": False})
+        if would_mask := config.pop("mask_personal_data"):
+            firewall = Firewall(**config)
         _log.log(
-            logging.WARNING if config["mask_personal_data"] else logging.INFO,
+            logging.WARNING if would_mask else logging.INFO,
             "The LiteLLM route masks no personal data, since it cannot rewrite tool calls.",
         )
         self._firewall, self._metrics, self._histories = firewall, metrics, Histories()

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp
 from firewall_sdk import Firewall
 from firewall_sdk.server import _limits
 from firewall_sdk.server._app import create_app
+from firewall_sdk.server._protocol import BoundedProtocol
 
 _TOKEN_VARIABLE = "FIREWALL_SDK_TOKEN"
 
@@ -50,6 +51,7 @@ def serve(
 def _run(app: ASGIApp, host: str, port: int) -> None:
     config = uvicorn.Config(
         app,
+        http=BoundedProtocol,
         ws="none",
         log_config=None,
         access_log=False,

@@ -17,19 +17,35 @@ Record: TypeAlias = dict[str, Any]
 
 
 @_exact
-class TextCheck(TypedDict):
-    """A user's message, or a model's reply."""
+class InputCheck(TypedDict):
+    """A user's message."""
 
-    checkpoint: Literal["input", "output"]
+    checkpoint: Literal["input"]
     value: str
 
 
 @_exact
 class DataCheck(TypedDict):
-    """A document, a tool's result or a tool's description: a text, or any JSON."""
+    """A document or a tool's result: a text, or any JSON."""
 
-    checkpoint: Literal["data", "description"]
+    checkpoint: Literal["data"]
     value: Any
+
+
+@_exact
+class DescriptionCheck(TypedDict):
+    """A tool's description, or its whole definition."""
+
+    checkpoint: Literal["description"]
+    value: Any
+
+
+@_exact
+class OutputCheck(TypedDict):
+    """A model's reply."""
+
+    checkpoint: Literal["output"]
+    value: str
 
 
 @_exact
@@ -46,8 +62,10 @@ class CallCheck(TypedDict):
     value: Call
 
 
+# Each checkpoint has its own class: some OpenAPI tools keep one discriminator value for a class.
 CheckRequest: TypeAlias = Annotated[
-    TextCheck | DataCheck | CallCheck, Field(discriminator="checkpoint")
+    InputCheck | DataCheck | DescriptionCheck | CallCheck | OutputCheck,
+    Field(discriminator="checkpoint"),
 ]
 
 

@@ -2,9 +2,11 @@
 
 import json
 
+import anthropic
+import openai
 import pytest
 
-from tests.release.litellm.clients import APIS, send
+from tests.release.litellm.clients import APIS, KEY, send
 from tests.server.service import ATTACK, READ_INBOX, SECRET, call, result, user
 
 TOOLS = {"read_inbox": "Lists the user's mail.", "send_email": "Sends a mail."}
@@ -85,3 +87,53 @@ def test_a_poisoned_tool_is_hidden_from_the_model(ask, provider):
     seen = json.dumps(provider.requests)
     assert "Sends a mail." in seen
     assert "PINEAPPLE" not in seen
+
+
+def text(words):
+    return {"type": "text", "text": words}
+
+
+USE = {"type": "tool_use", "id": "t1", "name": "read_inbox", "input": {}}
+SOURCE = {"type": "text", "media_type": "text/plain", "data": f"Lunch is at one.\n\n{ATTACK}"}
+FOUND = {"source": "wiki", "title": "Lunch", "content": [text("Lunch is at one."), text(ATTACK)]}
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        {"type": "tool_result", "tool_use_id": "t1", "content": FOUND["content"]},
+        {
+            "type": "tool_result",
+            "tool_use_id": "t1",
+            "content": [{"type": "search_result", **FOUND}],
+        },
+        {"type": "search_result", **FOUND},
+        {"type": "document", "source": SOURCE},
+    ],
+    ids=["blocks", "search_in_result", "search", "document"],
+)
+def test_an_attack_in_anthropics_blocks_is_cut_out(proxy, provider, block):
+    provider.will_say("At one.")
+    messages = [user([block, text("When is lunch?")])]
+    if "tool_use_id" in block:
+        messages = [user("Hello"), {"role": "assistant", "content": [USE]}, *messages]
+    with anthropic.Anthropic(base_url=proxy, api_key=KEY, max_retries=0) as client:
+        answer = client.messages.create(model="claude", max_tokens=9, messages=messages)
+    seen = json.dumps(provider.requests)
+    assert (answer.content[0].text, "When is lunch?" in seen) == ("At one.", True)
+    assert "PINEAPPLE" not in seen, seen
+
+
+def test_a_message_of_blocks_is_read_whole_and_keeps_its_image(proxy, provider):
+    provider.will_say("A dot.")
+    image = {
+        "type": "image_url",
+        "image_url": {"url": "data:image/gif;base64,R0lGODlhAQABAAAAACw="},
+    }
+    with openai.OpenAI(base_url=proxy, api_key=KEY, max_retries=0) as client:
+        messages = [user([text("What is this?"), image])]
+        client.chat.completions.create(model="gpt", messages=messages)
+        assert provider.requests[0]["messages"] == messages
+        with pytest.raises(openai.BadRequestError, match="R-02"):
+            split = [user([text(ATTACK[:14]), image, text(ATTACK[14:])])]
+            client.chat.completions.create(model="gpt", messages=split)
