@@ -4,11 +4,15 @@ use rustc_hash::FxHashMap;
 
 use super::{Find, Kind};
 
+const PAIRS: usize = 1024;
+
 /// With `CASELESS`, ASCII letters match in either case.
 #[derive(Default)]
 pub(super) struct Known<const CASELESS: bool> {
     /// The lengths of the values that begin with each byte, longest first.
-    lengths: Vec<Vec<usize>>,
+    lengths: FxHashMap<u8, Vec<usize>>,
+    /// Whether a value may begin with two bytes, by their [`pair`]. Most places fail this at once.
+    pairs: Vec<bool>,
     kinds: FxHashMap<Vec<u8>, Kind>,
 }
 
@@ -19,8 +23,11 @@ impl<const CASELESS: bool> Known<CASELESS> {
             false => value.to_vec(),
         };
         let Some(&first) = value.first() else { return };
-        self.lengths.resize(256, Vec::new());
-        let lengths = &mut self.lengths[usize::from(first)];
+        self.pairs.resize(PAIRS, false);
+        for second in value.get(1).map_or(0..=u8::MAX, |&second| second..=second) {
+            self.pairs[pair(first, second)] = true;
+        }
+        let lengths = self.lengths.entry(first).or_default();
         if let Err(at) = lengths.binary_search_by(|length| value.len().cmp(length)) {
             lengths.insert(at, value.len());
         }
@@ -34,11 +41,12 @@ impl<const CASELESS: bool> Known<CASELESS> {
         let lower = CASELESS.then(|| text.to_ascii_lowercase());
         let text = lower.as_deref().unwrap_or(text);
         for (at, &first) in text.iter().enumerate() {
-            let lengths = &self.lengths[usize::from(first)];
-            if lengths.is_empty() || joins(text, at) && !follows_escape(&text[..at]) {
+            let second = text.get(at + 1).copied().unwrap_or_default();
+            if !self.pairs[pair(first, second)] || joins(text, at) && !follows_escape(&text[..at]) {
                 continue;
             }
-            let ends = lengths.iter().map(|length| at + length);
+            let lengths = self.lengths.get(&first).into_iter().flatten();
+            let ends = lengths.map(|length| at + length);
             let mut ends = ends.filter(|&end| end <= text.len() && !joins(text, end));
             finds.extend(ends.find_map(|end| {
                 let kind = self.kinds.get(&text[at..end])?;
@@ -46,6 +54,10 @@ impl<const CASELESS: bool> Known<CASELESS> {
             }));
         }
     }
+}
+
+fn pair(first: u8, second: u8) -> usize {
+    (usize::from(first) * 31 + usize::from(second)) % PAIRS
 }
 
 /// Whether one word goes on across this offset.
