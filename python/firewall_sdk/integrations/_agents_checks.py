@@ -199,9 +199,10 @@ def _is_approved(context: ToolContext[Any]) -> bool:
     """The SDK binds a yes to the agent and to the very call."""
     name, call_id, namespace = context.tool_name, context.tool_call_id, context.tool_namespace
     custom = {"type": "custom_tool_call", "name": name, "call_id": call_id}
-    call = context.tool_call or {**custom, "input": context.tool_arguments}
+    call: Any = context.tool_call or {**custom, "input": context.tool_arguments}
     lookup = ("deferred_top_level", name) if namespace == name else None
-    item = agents.ToolApprovalItem(context.agent, call, name, tool_lookup_key=lookup)
+    agent: Any = context.agent
+    item = agents.ToolApprovalItem(agent, call, name, tool_lookup_key=lookup)
     status = context.get_approval_status(
         name,
         call_id,

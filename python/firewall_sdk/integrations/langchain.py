@@ -9,9 +9,9 @@ from collections.abc import (
     Iterable,
     Iterator,
     Mapping,
+    Sequence,
 )
-from dataclasses import replace
-from typing import Annotated, Any, NotRequired, TypeAlias
+from typing import Any, TypeAlias
 from uuid import uuid4
 
 try:
@@ -24,15 +24,11 @@ try:
         ToolCallRequest,
         hook_config,
     )
-    from langchain.agents.middleware.types import PrivateStateAttr
     from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
     from langchain_core.tools import BaseTool
     from langchain_core.utils.function_calling import convert_to_openai_tool
-    from langgraph.channels import UntrackedValue
-    from langgraph.config import get_config
-    from langgraph.constants import CONFIG_KEY_CHECKPOINTER
     from langgraph.runtime import Runtime
-    from langgraph.types import Command, interrupt
+    from langgraph.types import Command
     from pydantic import TypeAdapter
 except ModuleNotFoundError as error:
     error.add_note("This adapter needs LangChain: pip install langchain")
@@ -40,6 +36,7 @@ except ModuleNotFoundError as error:
 
 from firewall_sdk import Firewall
 from firewall_sdk.integrations import _langchain_messages as reading
+from firewall_sdk.integrations import _langchain_pauses as pauses
 from firewall_sdk.integrations import _langchain_stream as streaming
 from firewall_sdk.integrations._conversation_guard import ConversationGuard
 from firewall_sdk.integrations._guard import Guard, Verdict
@@ -50,18 +47,6 @@ __all__ = ["FirewallMiddleware"]
 
 _ToolOutcome: TypeAlias = ToolMessage | Command[Any]
 _ModelOutcome: TypeAlias = ModelResponse[Any] | ExtendedModelResponse[Any]
-_REJECTED = "The user rejected this tool call. The tool did not run. Do not try it again."
-
-
-def _latest(_: object, new: object) -> object:
-    """Parallel tool calls each save the whole conversation."""
-    return new
-
-
-class _State(AgentState[Any]):
-    # The first lasts until the run ends or pauses. A checkpointer keeps the second.
-    firewall_run: NotRequired[Annotated[Any, UntrackedValue, PrivateStateAttr]]
-    firewall_saved: NotRequired[Annotated[Any, PrivateStateAttr, _latest]]
 
 
 class FirewallMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
@@ -89,7 +74,7 @@ class FirewallMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         self._setup = Setup(firewall, caller, ask, protected, vault)
         self._refusal = refusal
         if self._setup.keeps_conversations:
-            self.state_schema = _State
+            self.state_schema = pauses.State
 
     def guard_stream(self, events: Iterable[Any]) -> Iterator[str]:
         """The safe text of `agent.stream(..., stream_mode="messages")`, or `OutputBlocked`."""
@@ -111,7 +96,7 @@ class FirewallMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
                 block = verdict
             elif verdict.rule_id:
                 changed.append(_cut(guard, verdict.value, verdict))
-        update = _kept(guard) | ({"messages": changed} if changed else {})
+        update = pauses.kept(guard) | ({"messages": changed} if changed else {})
         if block:
             update |= {"messages": [*changed, self._refuse("CP-1", block)], "jump_to": "end"}
             # The last turn's structured answer must not pass for this one's.
@@ -167,7 +152,7 @@ class FirewallMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         return guard
 
     def _read_input(
-        self, guard: Guard, messages: list[BaseMessage]
+        self, guard: Guard, messages: Sequence[BaseMessage]
     ) -> Iterator[tuple[BaseMessage, Verdict]]:
         start = reading.first_new(messages)
         if isinstance(guard, ConversationGuard):
@@ -200,7 +185,7 @@ class FirewallMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
                 if not guard.has_read(key := reading.key_of(message)):
                     reading.read(guard, [message], are_old=isinstance(message, AIMessage))
                 view = guard.view(key, message)
-            elif at >= start and _is_unmarked_error(message):
+            elif at >= start and isinstance(message, ToolMessage) and _is_unmarked_error(message):
                 verdict = guard.result(message.tool_call_id, message.content, allow_urls=True)
                 if verdict.rule_id:
                     view = reading.with_content(message, verdict.value)
@@ -231,7 +216,7 @@ class FirewallMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         self, guard: Guard, response: ModelResponse[Any], withheld: list[BaseMessage]
     ) -> _ModelOutcome:
         response = self._screen_answer(guard, response)
-        update = _kept(guard) | ({"messages": withheld} if withheld else {})
+        update = pauses.kept(guard) | ({"messages": withheld} if withheld else {})
         return ExtendedModelResponse(response, Command(update=update)) if update else response
 
     def _screen_answer(self, guard: Guard, response: ModelResponse[Any]) -> ModelResponse[Any]:
@@ -274,15 +259,11 @@ class FirewallMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         verdict = guard.call(call_id, name, args)
         if verdict.action != "ask" or not isinstance(guard, ConversationGuard):
             return guard, verdict
-        if not (self._setup.asks and _has_checkpointer()):
+        if not (self._setup.asks and pauses.has_checkpointer()):
             return guard, verdict.unanswered()
-        action = {"name": name, "args": guard.restored(args), "description": verdict.reason}
-        review = {"action_name": name, "allowed_decisions": ["approve", "reject"]}
-        # The request and the answer are those of LangChain's own `HumanInTheLoopMiddleware`.
-        answer = interrupt({"action_requests": [action], "review_configs": [review]})
-        if (notice := _rejection(answer)) is None:
-            return guard, guard.approve(call_id)
-        return guard, verdict._replace(action="deny", value=notice)
+        if notice := pauses.ask(name, guard.restored(args), verdict.reason):
+            return guard, verdict._replace(action="deny", value=notice)
+        return guard, guard.approve(call_id)
 
     def _screen_outcome(
         self, guard: Guard, request: ToolCallRequest, outcome: _ToolOutcome
@@ -315,54 +296,18 @@ class FirewallMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
 
         changed = reading.with_messages(outcome, screened)
         if blocks:
-            return _saving(guard, _notice(guard, request, *blocks[0]))
-        return _saving(guard, changed if is_changed else outcome)
+            return pauses.saving(guard, _notice(guard, request, *blocks[0]))
+        return pauses.saving(guard, changed if is_changed else outcome)
 
     def _refuse(self, checkpoint: str, verdict: Verdict) -> AIMessage:
         return AIMessage(self._refusal, response_metadata=_metadata(checkpoint, verdict))
-
-
-def _has_checkpointer() -> bool:
-    return get_config()["configurable"].get(CONFIG_KEY_CHECKPOINTER) not in (None, False)
-
-
-def _kept(guard: Guard) -> dict[str, Any]:
-    if not isinstance(guard, ConversationGuard):
-        return {}
-    return {"firewall_run": guard} | (
-        {"firewall_saved": guard.save()} if _has_checkpointer() else {}
-    )
-
-
-def _saving(guard: Guard, outcome: Any) -> Any:
-    """A tool's outcome, with the conversation if the messages do not tell all that happened."""
-    if not (isinstance(guard, ConversationGuard) and guard.is_ahead and _has_checkpointer()):
-        return outcome
-    saved = {"firewall_saved": guard.save()}
-    if isinstance(outcome, ToolMessage):
-        return Command(update={"messages": [outcome], **saved})
-    if isinstance(outcome, Command) and isinstance(outcome.update, dict) and not outcome.graph:
-        return replace(outcome, update=outcome.update | saved)
-    return [*(outcome if isinstance(outcome, list) else [outcome]), Command(update=saved)]
-
-
-def _rejection(answer: object) -> str | None:
-    """What the model is told, or `None` for a yes. An answer that is no plain yes is a no."""
-    match answer:
-        case {"decisions": [decision]}:
-            return _rejection(decision)
-        case True | {"type": "approve"}:
-            return None
-        case {"message": str(message)}:
-            return f"{_REJECTED} The user said: {message}"
-    return _REJECTED
 
 
 def _call(call: Mapping[str, Any]) -> tuple[str, str, Any]:
     return call["id"] or "", call["name"], call["args"]
 
 
-def _with_args(request: ToolCallRequest, args: object) -> ToolCallRequest:
+def _with_args(request: ToolCallRequest, args: Any) -> ToolCallRequest:
     return request.override(tool_call={**request.tool_call, "args": args})
 
 
@@ -371,9 +316,8 @@ def _is_in_state(message: BaseMessage, state: Mapping[str, Any]) -> bool:
     return message.id is not None and message in state.get("messages", ())
 
 
-def _is_unmarked_error(message: BaseMessage) -> bool:
-    is_error = isinstance(message, ToolMessage) and message.status == "error"
-    return is_error and "firewall" not in message.response_metadata
+def _is_unmarked_error(message: ToolMessage) -> bool:
+    return message.status == "error" and "firewall" not in message.response_metadata
 
 
 def _notice(guard: Guard, request: ToolCallRequest, checkpoint: str, verdict: Verdict) -> Any:

@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from functools import cache
 from typing import Any, Self, TypeVar
 
@@ -48,7 +48,7 @@ class FirewallGuardrails:
     ) -> None:
         self._setup = Setup(firewall, caller, ask, protected, vault)
         self._checks = Checks(self._setup)
-        self._guarded_class = cache(self._subclass)
+        self._guarded_class: Callable[[Any], Any] = cache(self._subclass)
         # In parallel, the model would already be reading the message.
         self.input = agents.InputGuardrail[Any](self._on_input, "firewall", run_in_parallel=False)
         self.tool_input = agents.ToolInputGuardrail[Any](self._on_tool_input, "firewall")
@@ -84,10 +84,11 @@ class FirewallGuardrails:
 
     async def aguard_stream(self, result: agents.RunResultStreaming) -> AsyncIterator[str]:
         """The safe text of `Runner.run_streamed`. A blocked answer raises `OutputBlocked`."""
-        stream, said = None, []
+        stream, said = None, list[str]()
         try:
             async for event in result.stream_events():
-                kind = event.data.type if event.type == "raw_response_event" else None
+                data: Any = getattr(event, "data", None)
+                kind = data.type if event.type == "raw_response_event" else None
                 if kind in ("response.output_text.delta", "response.refusal.delta"):
                     if stream is None:
                         guard = self._checks.guard(result.context_wrapper)
@@ -95,8 +96,8 @@ class FirewallGuardrails:
                             prompt = result.current_agent.get_system_prompt(result.context_wrapper)
                             guard.update(guard.caller, await prompt)
                         stream, said = guard.stream(), []
-                    said.append(event.data.delta)
-                    text, verdict = stream.feed(event.data.delta), stream.result
+                    said.append(data.delta)
+                    text, verdict = stream.feed(data.delta), stream.result
                 elif stream is not None and kind in ("response.completed", "response.incomplete"):
                     text, verdict, stream = stream.close(), stream.result, None
                 else:
