@@ -1,4 +1,4 @@
-"""Decisions as OpenTelemetry events and metrics, through the SDK that the application has set up."""
+"""Decisions as OpenTelemetry events and metrics, through the application's own SDK."""
 
 from firewall_sdk._audit.event import Event
 
