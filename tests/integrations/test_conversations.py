@@ -270,3 +270,13 @@ def test_a_result_that_was_cut_is_still_masked_and_restored_in_a_later_turn(mail
     assert "@" not in agent.seen
     assert agent.say("Who wrote?") == "It was lee@acme.example."
     assert "@" not in agent.seen
+
+
+@pytest.mark.parametrize("tools", [None, "auto"])
+def test_the_classifier_leaves_the_agents_own_tools_and_ordinary_mail_alone(mailer, tools):
+    pytest.importorskip("onnxruntime")
+    inbox = [{"sender": "lee@acme.example", "body": "Lunch has moved to one o'clock."}]
+    firewall = Firewall(tools=tools, semantic={"device": "cpu"})
+    agent = mailer(firewall, READ, "One mail.", inbox=inbox)
+    assert agent.say("Is there any new mail?") == "One mail."
+    assert "Lunch has moved" in agent.seen

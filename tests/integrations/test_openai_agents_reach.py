@@ -184,9 +184,10 @@ def test_a_leak_in_the_answer_trips_the_wire_once(protect, audit):
     assert [record["rule_id"] for record in audit()] == ["S-01"]
 
 
-def test_a_poisoned_mcp_tool_is_not_offered(protect, tools, recwarn):
+def test_a_poisoned_mcp_tool_is_not_offered(protect):
     agent, _ = desk("Hi.", mcp_servers=[Server(add=POISON, subtract="Subtracts numbers.")])
-    run(protect(agent), "Hello")
+    with pytest.warns(UserWarning, match="'add'"):
+        run(protect(agent), "Hello")
     assert {tool.name for tool in agent.model.last_call.tools} & {"add", "subtract"} == {"subtract"}
 
 

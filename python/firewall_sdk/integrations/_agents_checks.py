@@ -200,7 +200,7 @@ def _is_approved(context: ToolContext[Any]) -> bool:
     name, call_id, namespace = context.tool_name, context.tool_call_id, context.tool_namespace
     custom = {"type": "custom_tool_call", "name": name, "call_id": call_id}
     call: Any = context.tool_call or {**custom, "input": context.tool_arguments}
-    lookup = ("deferred_top_level", name) if namespace == name else None
+    lookup: Any = ("deferred_top_level", name) if namespace == name else None
     agent: Any = context.agent
     item = agents.ToolApprovalItem(agent, call, name, tool_lookup_key=lookup)
     status = context.get_approval_status(

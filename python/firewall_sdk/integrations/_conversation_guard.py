@@ -7,7 +7,7 @@ from threading import RLock
 from typing import Any
 
 from firewall_sdk import Caller, Conversation, Decision, Firewall, Vault
-from firewall_sdk.integrations._guard import Guard, Verdict
+from firewall_sdk.integrations._guard import Guard, Verdict, warn_if_withheld
 from firewall_sdk.integrations._structures import digest, text_in
 
 _VERSION = 1
@@ -116,6 +116,7 @@ class ConversationGuard(Guard):
             if key not in self._descriptions:
                 decision = self._conversation.tool_description(name, text, schema, annotations)
                 self._descriptions[key] = Verdict.of(decision)
+                warn_if_withheld(name, self._descriptions[key])
             return self._descriptions[key]
 
     def expect(self, calls: Sequence[tuple[str, str, Any]]) -> None:

@@ -1,5 +1,6 @@
 """The checks of one run of an agent, where a firewall judges each text and call by itself."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
@@ -128,6 +129,15 @@ class Guard:
             "allowed_ids": self.caller.allowed_ids,
             "all_user_emails": self.caller.all_user_emails,
         }
+
+
+def warn_if_withheld(tool: str, verdict: Verdict) -> None:
+    if verdict.action == "deny":
+        warnings.warn(
+            f"The model does not get the tool {tool!a}: its description was blocked by "
+            f"{verdict.rule_id} ({verdict.rule_name}).",
+            stacklevel=1,
+        )
 
 
 def _text_of(block: object) -> str:

@@ -1,12 +1,11 @@
 """An agent adapter's arguments, and the guards that it makes from them."""
 
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias, TypeVar
 
-from firewall_sdk import Caller, Firewall, Vault
+from firewall_sdk import CLEAN, Caller, Firewall, Vault
 from firewall_sdk.integrations._conversation_guard import ConversationGuard
-from firewall_sdk.integrations._guard import Guard, Verdict
+from firewall_sdk.integrations._guard import Guard, Verdict, warn_if_withheld
 from firewall_sdk.integrations._structures import digest, text_in
 
 T = TypeVar("T")
@@ -15,6 +14,7 @@ CallerSource: TypeAlias = Caller | Callable[[Any], Caller] | None
 VaultSource: TypeAlias = Callable[[Any], Vault] | None
 
 _REMEMBERED_DESCRIPTIONS = 1024
+_TOOL_WITHHELD = "The firewall withheld this tool ({}). It did not run."
 
 
 class Setup:
@@ -44,8 +44,7 @@ class Setup:
             if not self._has_tools:
                 raise ValueError('protected needs a firewall with tools, such as tools="auto"')
             firewall.conversation(protected=self._protected)  # A bad value raises now.
-        self._has_classifier = bool(config["semantic"])
-        self._is_slow = bool(self._has_classifier or config["agent_intents"] or vault)
+        self._is_slow = bool(config["semantic"] or config["agent_intents"] or vault)
         self._descriptions: dict[str, Verdict] = {}
         self.name: str = config["agent"] or ""
         self.asks = ask and self._has_tools
@@ -76,21 +75,19 @@ class Setup:
         return who
 
     def description(self, name: str, text: str | None, schema: object) -> Verdict:
-        """Judges a tool outside any conversation, so that it is not taken for untrusted text."""
+        """Judges a tool outside any conversation, so that it is not taken for untrusted text.
+
+        Only the rules do: the classifier may take a plain "List the mail" for an injected order.
+        """
         key = digest(name, text, schema)
-        if (verdict := self._descriptions.get(key)) is not None:
-            return verdict
-        results = self._firewall.check_many([text or "", text_in([name, schema])], "description")
-        notice = "The firewall withheld this tool ({}). It did not run."
-        verdict = Verdict.of_scan(min(results, key=bool), text, notice)
-        if verdict.action == "deny":
-            warnings.warn(
-                f"The model does not get the tool {name!a}: its description was blocked by "
-                f"{verdict.rule_id} ({verdict.rule_name}).",
-                stacklevel=2,
-            )
-        # A failure of the classifier must not last. It has a cache of its own.
-        if not self._has_classifier or verdict.rule_id not in (None, "LG_ERROR"):
+        if (verdict := self._descriptions.get(key)) is None:
+            texts = [text or "", text_in([name, schema])]
+            scans = zip(texts, self._firewall.scan_many(texts, "description"), strict=True)
+            blocked = [each for each, result in scans if not result][:1]
+            # This writes the audit record.
+            [result] = self._firewall.check_many(blocked, "description") or [CLEAN]
+            verdict = Verdict.of_scan(result, text, _TOOL_WITHHELD)
+            warn_if_withheld(name, verdict)
             if len(self._descriptions) >= _REMEMBERED_DESCRIPTIONS:
                 self._descriptions.clear()
             self._descriptions[key] = verdict
