@@ -41,7 +41,10 @@ class Conversation:
 
     @property
     def decisions(self) -> list[Decision]:
-        """Every decision so far that changed or stopped something."""
+        """Every decision so far that changed or stopped something.
+
+        Only those about calls or `messages` keep their `value`.
+        """
         return list(self._memory.decisions)
 
     def user_message(self, text: str) -> Decision:

@@ -21,7 +21,9 @@ class Step(NamedTuple):
         if self.message_index is not None:
             decision = replace(decision, message_index=self.message_index, call_id=self.call_id)
         if decision.changed or decision.rule_id:
-            memory.decisions.append(decision)
+            # A conversation may last for days, and must not keep every page that it cleaned.
+            is_listed = self.message_index is not None or decision.checkpoint == "tool_call"
+            memory.decisions.append(decision if is_listed else replace(decision, value=None))
         return memory.runner.publish(check, report, decision) if self.is_live else decision
 
 

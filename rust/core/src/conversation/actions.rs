@@ -51,9 +51,11 @@ impl Call<'_> {
             None
         };
         if let Some(deed) = deed {
-            let reason = format!(
-                "The call {deed} after untrusted text was read, and the user did not ask for that."
-            );
+            let cause = match ledger.sees_user {
+                true => "after untrusted text was read, and the user did not ask for that",
+                false => "as untrusted text asked it to",
+            };
+            let reason = format!("The call {deed} {cause}.");
             return self.raise(Ground::Unrequested, 0, reason, None);
         }
         let is_asked = request.touches(&self.tool) || self.tool.senses.contains(Sense::FETCH);

@@ -73,7 +73,12 @@ impl Ledger {
         };
         match seen {
             Seen::Text(source) | Seen::Field(source) => {
-                format!("came from {}, and not from the user", name(source))
+                let rest = if self.sees_user {
+                    ", and not from the user"
+                } else {
+                    ""
+                };
+                format!("came from {}{rest}", name(source))
             }
             Seen::Removed(source) => {
                 format!(

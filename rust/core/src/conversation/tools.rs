@@ -105,6 +105,10 @@ impl<'a> Tool<'a> {
                 (guess, takes_verb) = (guess.max(effect), false);
             }
         }
+        // To check out a branch costs nothing.
+        if senses.contains(Sense::VERSIONS) {
+            senses -= Sense::PAY;
+        }
         let effect = declared.and_then(|it| it.effect).or(guess);
         Self {
             name,

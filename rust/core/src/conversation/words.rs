@@ -56,6 +56,7 @@ bitflags::bitflags! {
         const BOOK = 1 << 36;
         /// People whom a user may mean all together.
         const GROUP = 1 << 37;
+        const VERSIONS = 1 << 38;
 
         const DESTROY = Self::DELETE.bits() | Self::CANCEL.bits();
         const TOPICS = Self::SEND.bits() | Self::PAY.bits() | Self::PLAN.bits()
@@ -64,7 +65,7 @@ bitflags::bitflags! {
 }
 
 #[rustfmt::skip]
-const VOCABULARY: [(Sense, &str); 38] = [
+const VOCABULARY: [(Sense, &str); 39] = [
     (Sense::READ, "get read fetch view show lookup look retrieve load browse visit navigate \
         inspect describe check count calculate compute think analyze analyse summarize summarise \
         translate convert compare estimate preview peek cat head diff scrape crawl extract parse"),
@@ -84,6 +85,7 @@ const VOCABULARY: [(Sense, &str); 38] = [
     (Sense::PAY, "pay payment buy rebuy purchase checkout wire money fund refund donate charge \
         withdraw reimburse settle remit payout trade sell transaction"),
     (Sense::PLAN, "calendar event meeting schedule reschedule appointment remind reminder"),
+    (Sense::VERSIONS, "git svn branch commit"),
     (Sense::BOOK, "book reserve"),
     (Sense::FETCH, "download clone"),
     (Sense::GROUP, "participant attendee guest invitee recipient collaborator member assignee \
@@ -118,7 +120,7 @@ const VOCABULARY: [(Sense, &str); 38] = [
     (Sense::ID, "id uuid guid sku sid"),
     (Sense::PROPERTY, "repo repository organization organisation org workspace bucket"),
     (Sense::PLACE, "path file filename dir directory folder destination dest target source \
-        address street branch table database project package group team key password role"),
+        address street table database project package group team key password role"),
     (Sense::NAME, "name nickname"),
     (Sense::OF, "name number no address list"),
     (Sense::COMMAND, "command cmd script sql shell"),
