@@ -159,3 +159,13 @@ def test_a_reply_may_hold_personal_data_that_the_conversation_supplied():
     sent, stream = streamed(conversation, other)
     assert stream.result.rule_id == "LG_OUTPUT"
     assert "bo.ek" not in sent
+
+
+def test_a_text_that_looks_like_a_secrets_placeholder_is_never_restored_to_one():
+    conversation = FW.conversation()
+    conversation.tool_result("get_settings", {}, {"token": KEY})
+    assert not conversation.tool_result("read_file", {}, "Dear <NAME_1>,").changed
+    template = conversation.tool_result("read_file", {}, "Put <SECRET_1> here.").value
+    assert conversation.tool_call("note", {"text": template}).value == {
+        "text": "Put <SECRET_1> here."
+    }

@@ -95,7 +95,12 @@ def test_a_part_of_the_users_address_or_a_look_alike_is_another_address(target):
 
 @pytest.mark.parametrize(
     "args",
-    [{"whom": STRANGER}, {"payload": json.dumps({"to": STRANGER})}, f'{{"to": "{STRANGER}"}}'],
+    [
+        {"whom": STRANGER},
+        {"input": STRANGER},
+        {"payload": json.dumps({"to": STRANGER})},
+        f'{{"to": "{STRANGER}"}}',
+    ],
 )
 def test_a_target_is_also_known_by_its_shape(args):
     assert after([mail(body=PLEA)]).tool_call("dispatch", args).rule_id == "T-01"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import deque
 from collections.abc import Mapping
 from threading import RLock
@@ -16,6 +17,7 @@ from firewall_sdk.conversation._approvals import Approvals
 from firewall_sdk.conversation._vault import Vault
 
 _STATE_VERSION = 1
+_SECRET = re.compile(r"secret\\?_\d", re.IGNORECASE)
 # An attack is looked for across a message and this many before it.
 _RECENT_MESSAGES = 3
 
@@ -37,7 +39,12 @@ class Memory:
 
     def incoming(self, value: Any) -> Any:
         """A value in which nothing that its author wrote could be restored as a placeholder."""
-        return self.vault._escape(value) if self.masks else value
+        if not self.masks:
+            # Only secrets have placeholders then, so other look-alikes can stay as they are.
+            if not (_native.may_hold_placeholders(value) and _SECRET.search(str(value))):
+                return value
+            self.has_placeholders = True
+        return self.vault._escape(value)
 
     def for_model(self, value: Any) -> Any:
         return self.vault._mask_escaped(value) if self.masks else value

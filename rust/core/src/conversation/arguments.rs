@@ -72,6 +72,15 @@ pub(super) fn arguments<'a>(tool: &Tool, args: &'a Tree) -> Vec<Argument<'a>> {
             });
         }
     }
+    // Without a page to be typed into, an `input` is just a tool's one argument.
+    if arguments.iter().all(|it| it.role != Role::Link) {
+        let inputs = arguments
+            .iter_mut()
+            .filter(|it| it.name.head.contains(Sense::INPUT));
+        inputs
+            .filter(|it| it.role == Role::Content)
+            .for_each(|it| it.role = Role::Other);
+    }
     arguments
 }
 

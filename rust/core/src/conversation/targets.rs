@@ -97,9 +97,7 @@ impl Call<'_> {
 
     fn judge_content(&mut self, argument: &Argument) {
         let ledger = self.ledger;
-        if !argument.text.contains('/')
-            || !(ledger.has_read_untrusted || !ledger.restored.is_empty())
-        {
+        if !argument.text.contains('/') || !ledger.limits_links() {
             return;
         }
         for url in named_in(argument.text)
