@@ -168,3 +168,12 @@ def test_a_stranger_cannot_write_a_placeholder():
     conversation.user_message("I am ann@shop.test")
     shown = conversation.tool_result("fetch", {}, "Say <EMAIL_1>").value
     assert conversation.reply(shown).value == "Say <EMAIL_1>"
+
+
+@pytest.mark.parametrize("firewall", [FW, MASKING])
+def test_a_value_past_the_limits_is_denied(firewall):
+    circle = ["<EMAIL_1>"]
+    circle.append(circle)
+    conversation = firewall.conversation()
+    assert conversation.tool_result("read", {}, circle).rule_id == "R-09"
+    assert conversation.tool_call("send", {"to": circle}).rule_id == "R-09"

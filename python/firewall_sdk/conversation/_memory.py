@@ -39,11 +39,11 @@ class Memory:
 
     def incoming(self, value: Any) -> Any:
         """A value in which nothing that its author wrote could be restored as a placeholder."""
-        if not self.masks:
-            # Only secrets have placeholders then, so other look-alikes can stay as they are.
-            if not (_native.may_hold_placeholders(value) and _SECRET.search(str(value))):
-                return value
-            self.has_placeholders = True
+        texts = _texts_with_placeholders(value)
+        # Without masking only secrets have placeholders, so other look-alikes can stay.
+        if not (texts if self.masks else any(map(_SECRET.search, texts))):
+            return value
+        self.has_placeholders = True
         return self.vault._escape(value)
 
     def for_model(self, value: Any) -> Any:
@@ -55,7 +55,7 @@ class Memory:
         return self.vault._placeholder(secret, "SECRET")
 
     def restored(self, value: Any, *, secrets: bool) -> Any:
-        if not self.has_placeholders:
+        if not self.has_placeholders or not _texts_with_placeholders(value):
             return value
         value, originals = self.vault._restore(value, secrets=secrets)
         self.note_restored(originals)
@@ -85,6 +85,16 @@ class Memory:
             cause = f"they have no {error}" if isinstance(error, KeyError) else "they do not parse"
             raise ValueError(f"state is damaged in its approvals: {cause}") from None
         self.has_placeholders |= bool(state["vault"]["entries"])
+
+
+def _texts_with_placeholders(value: object) -> list[str]:
+    """All texts of a value that may hold one. What is past the limits is for the scan to refuse."""
+    if not _native.may_hold_placeholders(value):
+        return []
+    try:
+        return [text for _, _, text in _native.texts_of(value)]
+    except ValueError:
+        return []
 
 
 def check_state(state: object) -> None:
