@@ -5,7 +5,7 @@
 
 use firewall_rulebook::alphabet::RESPELLED;
 use firewall_rulebook::pairs;
-use wide::u8x16;
+use wide::{bytemuck, i8x16, u8x16};
 
 use crate::span::{Span, join};
 
@@ -221,8 +221,10 @@ fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
 
 #[inline(always)]
 pub(crate) fn within(bytes: u8x16, low: u8, high: u8) -> u8x16 {
-    let offset = bytes - u8x16::splat(low);
-    offset.min(u8x16::splat(high - low)).simd_eq(offset)
+    // Moved to the bottom of the signed numbers, a range takes one comparison.
+    let moved: i8x16 = bytemuck::cast(bytes - u8x16::splat(low ^ 0x80));
+    let end = i8x16::splat(((high - low + 1) ^ 0x80).cast_signed());
+    bytemuck::cast(end.simd_gt(moved))
 }
 
 #[inline(always)]
@@ -250,20 +252,19 @@ const DIGITS_AS_LETTERS: [u8; 16] = {
 /// Writes a block in the skeleton's alphabet. `spill` carries a separator that blocks share.
 #[inline(always)]
 fn spell(block: &[u8; BLOCK], out: &mut [u8; 2 * BLOCK], spill: &mut u64) -> Masks {
-    let parts = block.as_chunks::<16>().0;
-    let vectors = [0, 1, 2, 3].map(|n| u8x16::from(parts[n]));
+    let vectors: [u8x16; 4] = bytemuck::cast(*block);
     let space = u8x16::splat(b' ');
-    let is_letter = |v| within(v | space, b'a', b'z');
-    let digits = mask_of(&vectors, |v| within(v, b'0', b'9'));
-    let alphanumeric = digits | mask_of(&vectors, is_letter);
-    let high = mask_of(&vectors, |v| v);
-    let signs = mask_of(&vectors, |v| {
+    let (mut digits, mut alphanumeric, mut high, mut signs) = (0, 0, 0, 0);
+    for (n, out) in out.as_chunks_mut::<16>().0[..4].iter_mut().enumerate() {
+        let (v, placed) = (vectors[n], |v: u8x16| u64::from(v.to_bitmask()) << (16 * n));
+        let (is_digit, is_letter) = (within(v, b'0', b'9'), within(v | space, b'a', b'z'));
         let controls = within(v, 0, 8) | within(v, 14, 31);
-        let marks = equal(v | space, b'`') | equal(v, b'*') | equal(v, b'<');
-        controls | marks | within(v, b'$', b'&') | equal(v, b'!') | within(v, b'\\', b']')
-    });
-    for (v, out) in vectors.into_iter().zip(out.as_chunks_mut::<16>().0) {
-        let lower = (v & is_letter(v)) | space;
+        let marks = equal(v | space, b'`') | equal(v, b'*') | equal(v, b'<') | equal(v, b'!');
+        digits |= placed(is_digit);
+        alphanumeric |= placed(is_digit | is_letter);
+        high |= placed(v);
+        signs |= placed(controls | marks | within(v, b'$', b'&') | within(v, b'\\', b']'));
+        let lower = (v & is_letter) | space;
         let letters = lower - (equal(lower, b'l') & u8x16::splat(b'l' - b'i'));
         *out = letters.max(v & within(v, 0x80, 0xff)).to_array();
     }
@@ -309,7 +310,12 @@ fn shapes(previous: Masks, current: Masks, padding: u64, first: bool) -> u8 {
     let before = if first { u128::from(u64::MAX) } else { 0 };
     let starts = !(separators | before) & separators << 1;
     let single = |starts: u128| past(continuations, starts << 1) & separators;
-    let singles = (1..4).fold(single(starts), |ends, _| single(past(separators, ends)));
+    let one_more = |ends| single(past(separators, ends));
+    // Prose seldom has even two in a row.
+    let singles = match one_more(single(starts)) {
+        0 => 0,
+        two => one_more(one_more(two)),
+    };
 
     let mut numbers = 0;
     if current.digits != 0 {
@@ -319,7 +325,10 @@ fn shapes(previous: Masks, current: Masks, padding: u64, first: bool) -> u8 {
         numbers = (1..7).fold(starts & digits, next) | in_a_row(pairs, 3, 3);
     }
     let tokens = in_a_row(both(previous.alphanumeric, current.alphanumeric), 1, 4);
-    let wordless = in_a_row(separators & !both(0, padding), 1, 4);
+    let wordless = match in_a_row(separators & !both(0, padding), 1, 2) {
+        0 => 0,
+        four => in_a_row(four, 4, 2),
+    };
     found(tokens, Shape::LongToken)
         | found(singles, Shape::Singles)
         | found(numbers, Shape::Numbers)
