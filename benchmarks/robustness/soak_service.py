@@ -15,7 +15,6 @@ from benchmarks.texts import ordinary
 from firewall_sdk import Firewall
 
 ROUNDS = 10
-MOST_GROWTH = 8 << 20
 
 Case = tuple[bytes, Callable[[int, bytes], bool]]
 
@@ -71,7 +70,11 @@ def well_formed() -> Iterator[Case]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--requests", type=int, default=100_000)
-    share = parser.parse_args().requests // ROUNDS
+    parser.add_argument(
+        "--most-growth", type=int, default=8, help="in MB; a short run is still compiling patterns"
+    )
+    options = parser.parse_args()
+    share = options.requests // ROUNDS
     known, resident = list(well_formed()), []
     statuses: Counter[int] = Counter()
     outcomes: Counter[bool] = Counter()
@@ -94,7 +97,7 @@ def main() -> None:
                 f"{resident[-1] / 2**20:.1f} MB  {dict(sorted(statuses.items()))}"
             )
     growth = resident[-1] - resident[ROUNDS // 2 - 1]
-    if outcomes[True] != share * ROUNDS or growth > MOST_GROWTH:
+    if outcomes[True] != share * ROUNDS or growth > options.most_growth << 20:
         sys.exit(
             f"{outcomes[False]} wrong answers; memory grew by {growth >> 20} MB in the second half"
         )

@@ -12,7 +12,7 @@ pytest.importorskip("firewall_sdk.server", exc_type=ImportError)
 @pytest.mark.parametrize(
     ("benchmark_name", "options"),
     [
-        ("robustness.soak_service", ["--requests", "1000"]),
+        ("robustness.soak_service", ["--requests", "1000", "--most-growth", "100"]),
         ("latency.service", ["--rounds", "1", "--requests", "1000"]),
     ],
 )
