@@ -17,8 +17,11 @@ pub type Normalized = Arc<HashSet<String>>;
 const KEPT: usize = 4;
 const FEWEST_KEPT: usize = 64;
 
-/// Each with a copy that nobody changes. The lock is never waited for.
-static RECENT: Mutex<Vec<Arc<(Py<PyAny>, Normalized)>>> = Mutex::new(Vec::new());
+/// A copy of a collection that nobody changes, and its addresses.
+type Known = (Py<PyAny>, Normalized);
+
+/// The lock is never waited for.
+static RECENT: Mutex<Vec<Arc<Known>>> = Mutex::new(Vec::new());
 
 /// A large collection that comes again is only compared, and a frozen one not even that.
 pub fn normalized(all: &Any) -> PyResult<Normalized> {

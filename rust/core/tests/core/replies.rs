@@ -60,6 +60,7 @@ fn a_link_is_read_as_any_renderer_would_read_it() {
             "<svg><a><set attributeName=href to=\"//other.test\"/></a></svg>",
             "[a](mailto:a@example.com?cc=b@other.test)",
             "www.other.test",
+            "|https://example.com`.other.test|@example.com|",
             "\"https://example.com\":1@other.test\">",
             "[a](ftp://other.test\x0c:1@example.com/)",
             "![a](&nbsp;//other.test)",

@@ -188,7 +188,9 @@ impl Reader<'_> {
             false => authority,
         };
         let enclosed = enclosed.trim_end_matches(|c: char| !c.is_alphanumeric());
-        for reading in [enclosed, if is_href { enclosed } else { whole }] {
+        let cell = (authority.split_once('|')).map(|(cell, _)| without_punctuation(cell));
+        let readings = [enclosed, if is_href { enclosed } else { whole }];
+        for reading in readings.into_iter().chain(cell) {
             let beyond = &reading[leading_host(reading).len()..];
             if !beyond.contains(['@', '.', '。', '．', '｡', '%', '&']) {
                 continue;
