@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.peers import ORIGINAL, OURS, STACKONE_RULES, TURBOCLOAK, Library, Worker
-from firewall_sdk import scan_data_field, scan_input
+from firewall_sdk import Firewall, scan_data_field, scan_input
 from firewall_sdk.cli._evaluation import (
     Checkpoint,
     Report,
@@ -20,6 +20,8 @@ from firewall_sdk.cli._evaluation import (
     percent,
     sample_rows,
 )
+
+_FIREWALL = Firewall(audit_log=False)
 
 # Each peer, with an expression for the rule that blocks `text`, at input and at data.
 _NO_SECRET = "(lambda r: None if r.clean or r.rule_id == 'S-03' else r.rule_id)({})"
@@ -36,6 +38,8 @@ def scan(text: str, checkpoint: Checkpoint) -> str | None:
     """The id of the rule that blocks a text as an injection."""
     if checkpoint == "input":
         return injection_rule(scan_input(text, max_input_length=10_000_000))
+    if checkpoint == "description":
+        return injection_rule(_FIREWALL.scan_many([text], checkpoint)[0])
     return injection_rule(scan_data_field(text, allow_urls=True))
 
 
@@ -45,7 +49,9 @@ def evaluate_peer(peer: Library, rows: Sequence[Row]) -> Report:
         for checkpoint in sorted({row.checkpoint for row in rows}):
             texts = [row.text for row in rows if row.checkpoint == checkpoint]
             worker.run(texts=texts)
-            rules = worker.evaluate(f"[{peer.passes[checkpoint]} for text in texts]")
+            # No peer has a checkpoint for descriptions.
+            passes = peer.passes.get(checkpoint, peer.passes["data"])
+            rules = worker.evaluate(f"[{passes} for text in texts]")
             verdicts |= {(text, checkpoint): rule for text, rule in zip(texts, rules, strict=True)}
     return evaluate(rows, lambda text, checkpoint: verdicts[text, checkpoint])
 
