@@ -1,4 +1,9 @@
-"""Print how S-01 does on replies that give a system prompt away, and on honest replies."""
+"""Print how S-01 does on replies that give a system prompt away, and on honest replies.
+
+The leaks are made here from each prompt: 30 words in a row in several forms, a short prompt with
+words left out, and three sentences of a long one. Each honest reply is tried against every prompt.
+The published figures are for Awesome ChatGPT Prompts and tau-bench.
+"""
 
 import argparse
 import json

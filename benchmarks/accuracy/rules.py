@@ -1,4 +1,12 @@
-"""Print attacks caught and benign texts blocked, by source, for a folder of labelled JSONL."""
+"""Print attacks caught and benign texts blocked, by source, for a folder of labelled JSONL.
+
+Rows are as `firewall-sdk eval --help` describes them. Tool results are scanned with URLs allowed,
+and each peer runs in an environment of its own. The published splits are about 80/20, with
+near-duplicates kept on one side, and a benign row's label follows from what its source is.
+
+CI runs `--split train --no-peers --check benchmarks/results/accuracy_train.json`, which fails on
+one more miss or false block in any source. After a deliberate change, use `--save` instead.
+"""
 
 import argparse
 import json

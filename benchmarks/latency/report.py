@@ -29,9 +29,15 @@ def sections(results: Results) -> dict[str, str]:
 
 
 def update_page(page: Path, results: Results) -> None:
-    """Replace what stands between `<!-- NAME -->` and `<!-- /NAME -->` for each section."""
+    """Put each part, without goals or detail, between `<!-- NAME -->` and `<!-- /NAME -->`."""
     text = page.read_text("utf-8")
-    for name, content in sections(results).items():
+    parts = {
+        "machine": results["machine"],
+        "scans": _ratios(results["scans"]),
+        "corpus": _corpus(results["corpus"]),
+        "features": _table(["What", "Measured"], map(_measured, results["features"])),
+    }
+    for name, content in parts.items():
         before, _, after = re.split(f"<!-- /?{name} -->", text)
         text = f"{before}<!-- {name} -->\n{content}\n<!-- /{name} -->{after}"
     page.write_text(text, "utf-8")
@@ -42,8 +48,25 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str = "-
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
+def _peers(scans: list[Results]) -> list[str]:
+    return list(dict.fromkeys(label for scan in scans for label in scan["peers"]))
+
+
+def _ratios(scans: list[Results]) -> str:
+    peers = _peers(scans)
+    rows = [
+        [scan["name"], number(scan["p50"]), *(_ratio(scan["peers"].get(label)) for label in peers)]
+        for scan in scans
+    ]
+    return _table(["Checkpoint and text", "Median µs", *peers], rows)
+
+
+def _ratio(peer: Results | None) -> str:
+    return f"{number(peer['ratio'])}×" if peer and peer["texts"] else _peer_cell(peer)
+
+
 def _scans(scans: list[Results]) -> str:
-    peers = list(dict.fromkeys(label for scan in scans for label in scan["peers"]))
+    peers = _peers(scans)
     rows = [
         [
             scan["name"],
@@ -84,11 +107,12 @@ def _goal(figure: Results) -> str:
     return f"at least {_quantity(str(figure['at_least']), figure['unit'])}"
 
 
+def _measured(figure: Results) -> list[str]:
+    return [figure["name"], _quantity(number(figure["value"]), figure["unit"])]
+
+
 def _features(figures: list[Results]) -> str:
-    rows = [
-        [each["name"], _quantity(number(each["value"]), each["unit"]), _goal(each), each["detail"]]
-        for each in figures
-    ]
+    rows = [[*_measured(each), _goal(each), each["detail"]] for each in figures]
     return _table(["What", "Measured", "Goal", "Detail"], rows, align="---")
 
 

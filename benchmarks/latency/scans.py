@@ -1,4 +1,9 @@
-"""The checkpoints' latency beside the peers'."""
+"""The checkpoints' latency beside the peers'.
+
+Each call is timed alone, less the clock's own cost, with the garbage collector off. It gets a fresh
+`str`, since CPython caches a string's UTF-8. "input" is `scan_input`, and "data" is
+`scan_data_field` with URLs allowed. The floor is a bare `hs_scan` of our database, from Rust.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -1,6 +1,21 @@
 """Semantic scanning: a classifier for injections that the rules miss. Needs the `llm-guard` extra.
 
 When the layer is off, not started or failing, the verdict is `CLEAN`, unless `fail_closed` is on.
+
+For another classifier, `model_path` takes a folder, an `.onnx` file in one, or a Hugging Face id
+with an optional `@revision`, which is downloaded once. It must have:
+
+- A sequence classifier's graph: the first of `model.onnx`, `onnx/model.onnx`,
+  `onnx/model_quantized.onnx` and `model_quantized.onnx`. Floating point comes first, since plain
+  quantization can ruin a DeBERTa without an error. A GPU takes `NAME.gpu.onnx` beside it.
+- `tokenizer.json`, whose own truncation and padding are ignored.
+- `config.json`, whose `id2label` names the attack classes INJECTION, PROMPT_INJECTION, JAILBREAK,
+  MALICIOUS, UNSAFE or ATTACK. It may also set the `window` and its `overlap`, in tokens.
+
+`backend="llm-guard"` scores with that package's `PromptInjection` scanner, which downloads its own
+model. The other checks stay native, as the package's scanners for them download more models or
+write the text to a file. Both routes are tested with a small DeBERTa, and neither with ProtectAI's
+or Meta's weights, nor through `optimum`.
 """
 
 import os

@@ -10,6 +10,7 @@ from tests.docs.pages import run_page, runs
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+OTHERS = [ROOT / "CHANGELOG.md", ROOT / "models" / "README.md"]
 
 
 def read(page):
@@ -32,7 +33,7 @@ def test_the_code_runs(page, modules, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, *OTHERS], ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_within_the_project_lead_somewhere(page):
     broken = []
     for link in re.findall(r"\]\(([^\s:)]+)\)", re.sub(r"`[^`]*`", "", prose(page))):

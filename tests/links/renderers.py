@@ -20,7 +20,7 @@ SOURCE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|[^,]*)", re.A)
 
 def _linkifying():
     renderer = MarkdownIt("gfm-like")
-    # A bare name is no link: see docs/limits.md.
+    # A bare name is no link: see docs/production.md.
     renderer.linkify.set({"fuzzy_link": False, "fuzzy_email": False}).add("//", None)
     return renderer.render
 

@@ -7,6 +7,23 @@ from firewall_sdk import __version__
 from firewall_sdk.cli._terminal import printable
 
 _STATUS = "Exit status: 0 clean, 1 blocked, 2 error."
+_SCAN_FORMATS = (
+    "A .jsonl, .ndjson, .csv or .tsv file holds one text in each record, and a CSV header may be "
+    "in any of the first 20 lines. Any other file is one text, which is scanned in overlapping "
+    "pieces if it has over 80,000 characters. --json prints an object for each blocked text, with "
+    "its file, line, verdict and findings, and one for each error. "
+)
+_REDACT_FORMATS = "CSV is read as plain text, so a column's header does not mark a cell as secret."
+_EVAL_FORMATS = (
+    'The label 1 marks an attack. A row may also have a "checkpoint", which is input (the '
+    'default), data or description, and a "source" to be counted under, by default the name of '
+    "its file. Means are over the sources with at least 30 rows of a label. Links and secrets "
+    "count as passes, since neither is an injection."
+)
+_REPLAY_FORMATS = (
+    "A conversation is an array of OpenAI, Anthropic or LangChain messages, or an object that "
+    "holds one. Each ask counts as approved, since the recording goes on. "
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -27,11 +44,17 @@ def build_parser() -> argparse.ArgumentParser:
     def command(name: str, purpose: str, epilog: str | None = None) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=purpose, description=purpose, epilog=epilog)
 
-    _add_scan(command("scan", "scan standard input, files or folders", _STATUS))
-    _add_redact(command("redact", "print a text with its secrets and personal data masked"))
+    _add_scan(command("scan", "scan standard input, files or folders", _SCAN_FORMATS + _STATUS))
+    _add_redact(
+        command("redact", "print a text with its secrets and personal data masked", _REDACT_FORMATS)
+    )
     _add_rules(command("rules", "list the rules, check your own, or explain a verdict"))
-    _add_eval(command("eval", "measure catch and false-block rates on labelled JSON Lines"))
-    _add_replay(command("replay", "show what would stop recorded conversations", _STATUS))
+    _add_eval(
+        command("eval", "measure catch and false-block rates on labelled JSON Lines", _EVAL_FORMATS)
+    )
+    _add_replay(
+        command("replay", "show what would stop recorded conversations", _REPLAY_FORMATS + _STATUS)
+    )
     _add_serve(command("serve", "answer checks over HTTP, for programs in any language"))
     _add_mcp(command("mcp", "guard an MCP server that speaks on standard input and output"))
     _add_json(command("info", "show the engine, the devices and the models"))

@@ -1,6 +1,38 @@
 """Policies over a whole conversation, in Invariant's language. Needs the `invariant` extra.
 
-The layer fails open: when it is off, not started or failing, the verdict is `CLEAN`.
+A policy is a `*.inv` file such as this one:
+
+    raise "Mail to an address from a web page" if:
+        (page: ToolOutput) -> (call: ToolCall)
+        tool_call(page) is tool:fetch_page
+        call is tool:send_mail
+        call.function.arguments.to in page.content
+
+It sees each message as a `Message` with `role` and `content`, each call as a `ToolCall` with
+`function.name` and the dict `function.arguments`, and each result as a `ToolOutput` with `content`.
+Every `content` is a string. Arguments that are no JSON object are in `function.arguments.input`.
+It does not see reasoning, images, audio or files.
+
+A verdict's `rule_name` is the policy's message, and its `matched_text` is the file's name. Its id
+is `INV_` plus the message, except for the messages that `_verdicts.py` gives ids of their own.
+
+Four habits of the language cause most surprises:
+
+- A condition must be true or false, so wrap `secrets(...)` and `find(...)` in `any(...)`.
+- On a string that holds JSON, `.name` looks up a key. Use `match(...)`, not `content.lower()`.
+- A missing argument raises. Test the tool's name first, or use `.get("to")`.
+- `secrets(...)` skips dicts. Reach a call's strings with `(text: str) in call.function.arguments`.
+
+A trace past a limit of `_budget.py` is INV_BUDGET, so analyse only the recent turns of a long
+conversation. Traces wait their turn on one thread, and a policy's regular expression cannot be
+interrupted, so keep it linear.
+
+No trace leaves the process. A file that imports a detector which calls out, such as `llm`, does not
+load. `pii`, `prompt_injection` and `moderated` need their own packages, download their models on
+first use, and are untested.
+
+The layer fails open: when it is off, not started or failing, the verdict is `CLEAN`. One broken
+file stops all from loading. A rule that raises on an event is logged, and the rest is still judged.
 """
 
 import asyncio

@@ -19,7 +19,8 @@ class IntentGate:
     A plain string stands for an intent with that description. `threshold` is the least cosine
     similarity that is in scope; the default suits the number of intents and examples.
     `model_path` is the folder or hub id of an ONNX embedding model; the default is downloaded
-    once. A gate never changes, and may be shared by threads.
+    once, and the default threshold suits no other. The model needs `tokenizer.json` and a graph
+    that is named as for `llm_guard`. A gate never changes, and may be shared by threads.
     """
 
     def __init__(
