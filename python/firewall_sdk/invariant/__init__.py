@@ -1,14 +1,6 @@
 """Policies over a whole conversation, in Invariant's language. Needs the `invariant` extra.
 
-A policy is a `*.inv` file such as this one:
-
-    raise "Mail to an address from a web page" if:
-        (page: ToolOutput) -> (call: ToolCall)
-        tool_call(page) is tool:fetch_page
-        call is tool:send_mail
-        call.function.arguments.to in page.content
-
-It sees each message as a `Message` with `role` and `content`, each call as a `ToolCall` with
+A policy sees each message as a `Message` with `role` and `content`, each call as a `ToolCall` with
 `function.name` and the dict `function.arguments`, and each result as a `ToolOutput` with `content`.
 Every `content` is a string. Arguments that are no JSON object are in `function.arguments.input`.
 It does not see reasoning, images, audio or files.
