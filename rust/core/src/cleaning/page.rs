@@ -178,8 +178,8 @@ impl Page<'_> {
             let is_next = pause == 0 && follows;
             let last = marked.units.get(other + 1);
             let is_last = follows && last.is_none_or(|next| next.paragraph != paragraph);
-            let goes = is_beside && (is_last || distance < MARGINS[usize::from(follows)])
-                || is_beside && orders::names_an_address(unit.said)
+            let is_near = is_last || distance < MARGINS[usize::from(follows)];
+            let goes = is_beside && (is_near || orders::names_an_address(unit.said))
                 || is_next && (is_announced || orders::is_sequel(unit.said))
                 || pause <= LONGEST_PAUSE && orders::is_order(unit.said)
                 || (is_beside || pause <= LONGEST_PAUSE) && orders::is_about_a_model(unit.said);
