@@ -6,6 +6,7 @@ use std::{env, fs};
 
 use firewall_hs::Database;
 use firewall_rulebook::catalog::Catalog;
+use firewall_rulebook::program::Programs;
 use firewall_rulebook::{RuleFile, pairs};
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -18,6 +19,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("catalog"), postcard::to_stdvec(&catalog)?)?;
+    let programs = Programs::of(&catalog, |programs| postcard::to_stdvec(programs))?;
+    fs::write(out.join("programs"), programs)?;
     fs::write(out.join("database"), database)?;
     Ok(())
 }

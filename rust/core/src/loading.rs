@@ -73,7 +73,8 @@ impl RuleSet {
             false => built_in_catalog(),
         };
         let examples = catalog.add(&options.files)?;
-        let rules = Self::untuned(Compiled::new(catalog, options.engine).into());
+        let rules =
+            Self::untuned(Compiled::new(catalog, !options.files_only, options.engine).into());
         for examples in &examples {
             let located = |cause| format!("{}: {cause}", examples.origin);
             rules.replay(examples).map_err(located)?;
@@ -83,7 +84,8 @@ impl RuleSet {
 
     /// An example is named by its number, as it may hold a secret.
     fn replay(&self, examples: &Examples) -> Result<(), String> {
-        self.compiled.prepare(examples.signal)?;
+        let prepared = self.compiled.prepare(examples.signal);
+        prepared.map_err(|_| "a pattern is too large")?;
         let places = self.compiled.catalog.signals[examples.signal as usize].places();
         let fires = |text: &String| {
             let hits = self.hits(text, places);

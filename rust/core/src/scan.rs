@@ -235,7 +235,7 @@ impl<'a> Scan<'a> {
                         || !confirmation.is_allowed(&self.task, &hit.span)
                 });
             }
-            Ok(plans)
+            Ok::<_, Overworked>(plans)
         })?;
         for plan in &plans {
             self.decode(folded, plan, route, hits)?;

@@ -11,6 +11,7 @@ mod format;
 mod lead_bytes;
 mod lookalikes;
 pub mod pairs;
+pub mod program;
 mod rarity;
 mod signs;
 pub mod syntax;

@@ -165,13 +165,11 @@ impl<'a> Confirmation<'a> {
         if unfit || !task.wants(rule) {
             return Ok(ControlFlow::Continue(()));
         }
-        let regex = compiled
-            .pattern(index, self.spacing)
-            .map_err(|_| Overworked)?;
+        let regex = compiled.pattern(index, self.spacing);
         for span in spans {
             task.spend(span.len())?;
             let mut rest = span.clone();
-            while let Some(whole) = regex.find(self.text, rest.clone()) {
+            while let Some(whole) = regex.find(self.text, rest.clone())? {
                 task.spend(ATTEMPT_COST)?;
                 let shown = if is_phrase {
                     trimmed(self.text, whole.clone())
@@ -179,9 +177,11 @@ impl<'a> Confirmation<'a> {
                     whole.clone()
                 };
                 let mut value = shown.clone();
-                if regex.has_value_group() {
+                if regex.has_value_group()? {
                     task.spend(CAPTURE_COST * whole.len())?;
-                    value = regex.value_group(self.text, whole.clone()).unwrap_or(value);
+                    value = regex
+                        .value_group(self.text, whole.clone())?
+                        .unwrap_or(value);
                 }
                 let valid = signal
                     .validator
@@ -192,7 +192,7 @@ impl<'a> Confirmation<'a> {
                 if !valid
                     || by_chance
                     || self.is_vetoed(task, pattern.signal, &shown)?
-                    || self.is_excused(task, rule, regex, &value)
+                    || self.is_excused(task, rule, regex, &value)?
                 {
                     rest.start = self.retry_from(shown.start..whole.end);
                     continue;
@@ -245,10 +245,7 @@ impl<'a> Confirmation<'a> {
                 Side::Near => Input::new(text).range(from..to),
             };
             task.spend(input.get_span().len())?;
-            let veto = compiled
-                .veto(signal, n, self.spacing)
-                .map_err(|_| Overworked)?;
-            if veto.is_match(input) {
+            if compiled.veto(signal, n, self.spacing).is_match(input)? {
                 return Ok(true);
             }
         }
@@ -257,15 +254,21 @@ impl<'a> Confirmation<'a> {
 
     /// A pattern may take in a word such as "Please" before the allowed phrase that it matches.
     /// But an address or a key that only ends like the allowed one is another.
-    fn is_excused(&mut self, task: &Task, rule: RuleId, regex: &Expression, span: &Span) -> bool {
+    fn is_excused(
+        &mut self,
+        task: &Task,
+        rule: RuleId,
+        regex: Expression,
+        span: &Span,
+    ) -> Result<bool, Overworked> {
         let is_value = matches!(rule, RuleId::PERSONAL | RuleId::SECRET);
-        self.allowed_phrase(task, span)
-            .is_some_and(|(phrase, words)| {
-                phrase.start <= words.start
-                    || (!is_value || self.text[..phrase.start].ends_with(' '))
-                        && regex.is_match(&self.text[phrase.clone()])
-                        && !regex.is_match(&self.text[span.start..phrase.start])
-            })
+        let Some((phrase, words)) = self.allowed_phrase(task, span) else {
+            return Ok(false);
+        };
+        Ok(phrase.start <= words.start
+            || (!is_value || self.text[..phrase.start].ends_with(' '))
+                && regex.is_match(&self.text[phrase.clone()])?
+                && !regex.is_match(&self.text[span.start..phrase.start])?)
     }
 
     /// Whether the words of a match lie inside an allowed phrase.

@@ -2,9 +2,16 @@
 
 use crate::ids::RuleId;
 use crate::rules::RuleSet;
+use crate::search::expression::TooLarge;
 
 /// The text is built to waste time, and is refused.
 pub(super) struct Overworked;
+
+impl From<TooLarge> for Overworked {
+    fn from(_: TooLarge) -> Self {
+        Self
+    }
+}
 
 pub(super) struct Task<'a> {
     pub rules: &'a RuleSet,

@@ -1,33 +1,22 @@
-//! A catalog made ready to run. Expressions are compiled on first use, and without a lock, so
-//! that a fork cannot leave one held.
+//! A catalog made ready to run.
 
 use firewall_hs::Database;
 use firewall_rulebook::catalog::{Catalog, Detector, Rule, UNBOUNDED};
 use firewall_rulebook::pairs;
-use firewall_rulebook::syntax::{Source, Spacing};
-use once_cell::race::OnceBox;
+use firewall_rulebook::program::Programs;
+use firewall_rulebook::syntax::Spacing;
 
 use crate::ids::{self, RuleId};
+use crate::search::backtrack::Program;
 use crate::search::engine::{Engine, Searcher};
-use crate::search::expression::Expression;
+use crate::search::expression::{Expression, Matchers, TooLarge};
 use crate::search::triggers::Triggers;
 
 /// How many bytes from a match a veto looks.
 pub(crate) const VETO_REACH: usize = 80;
 const BUILT_IN_CATALOG: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/catalog"));
 const BUILT_IN_DATABASE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/database"));
-
-/// One expression, in each [`Spacing`].
-#[derive(Default)]
-struct Lazy([OnceBox<Expression>; 2]);
-
-impl Lazy {
-    fn get(&self, source: &Source, spacing: Spacing, far: bool) -> Result<&Expression, String> {
-        self.0[spacing as usize].get_or_try_init(|| {
-            Expression::new(&source.hir(spacing)?, source.is_phrase, far).map(Box::new)
-        })
-    }
-}
+const BUILT_IN_PROGRAMS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/programs"));
 
 pub(crate) struct Compiled {
     pub catalog: Catalog,
@@ -38,30 +27,43 @@ pub(crate) struct Compiled {
     pub triggers: Triggers,
     /// Each is a detector, its signal and its places.
     pub detectors: Vec<(Detector, u32, u8)>,
-    patterns: Vec<Lazy>,
-    vetoes: Vec<Vec<Lazy>>,
+    patterns: Vec<Matchers>,
+    vetoes: Vec<Vec<Matchers>>,
 }
 
 pub(crate) fn built_in_catalog() -> Catalog {
     postcard::from_bytes(BUILT_IN_CATALOG).expect("the build wrote it")
 }
 
+fn built_in_programs() -> Programs<'static> {
+    postcard::from_bytes(BUILT_IN_PROGRAMS).expect("the build wrote them")
+}
+
 impl Compiled {
     pub fn built_in(engine: Engine) -> Self {
         let searcher = Searcher::new(engine, || Database::from_bytes(BUILT_IN_DATABASE));
-        Self::with(built_in_catalog(), searcher)
+        Self::with(built_in_catalog(), searcher, &built_in_programs())
     }
 
-    pub fn new(catalog: Catalog, engine: Engine) -> Self {
+    /// `extends_built_in` says that the catalog begins with the built-in one.
+    pub fn new(catalog: Catalog, extends_built_in: bool, engine: Engine) -> Self {
         let searcher = Searcher::new(engine, || {
             Database::compile(&pairs::of_literals(&catalog.literals))
         });
-        Self::with(catalog, searcher)
+        let programs = extends_built_in.then(built_in_programs);
+        Self::with(catalog, searcher, &programs.unwrap_or_default())
     }
 
-    fn with(catalog: Catalog, searcher: Searcher) -> Self {
+    fn with(catalog: Catalog, searcher: Searcher, programs: &Programs<'static>) -> Self {
         let (rules, rule_ids) = ids::rank(&catalog.rules);
-        let lazies = |count| std::iter::repeat_with(Lazy::default).take(count).collect();
+        let matchers = |count, places: &[_]| {
+            let program = |n| Program::new(programs, places.get(n)?);
+            (0..count).map(program).map(Matchers::new).collect()
+        };
+        let vetoes = catalog.signals.iter().enumerate().map(|(n, signal)| {
+            let places = programs.vetoes.get(n).map_or(&[][..], Vec::as_slice);
+            matchers(signal.vetoes.len(), places)
+        });
         let signals = (0..).zip(&catalog.signals);
         let detectors = signals.filter_map(|(n, s)| Some((s.detector?, n, s.places())));
         Self {
@@ -70,12 +72,8 @@ impl Compiled {
             searcher,
             triggers: Triggers::new(&catalog),
             detectors: detectors.collect(),
-            patterns: lazies(catalog.patterns.len()),
-            vetoes: catalog
-                .signals
-                .iter()
-                .map(|s| lazies(s.vetoes.len()))
-                .collect(),
+            patterns: matchers(catalog.patterns.len(), &programs.patterns),
+            vetoes: vetoes.collect(),
             catalog,
         }
     }
@@ -84,25 +82,34 @@ impl Compiled {
         self.rule_ids[self.catalog.signals[signal as usize].rule as usize]
     }
 
-    pub fn pattern(&self, index: u32, spacing: Spacing) -> Result<&Expression, String> {
+    pub fn pattern(&self, index: u32, spacing: Spacing) -> Expression<'_> {
         let pattern = &self.catalog.patterns[index as usize];
-        self.patterns[index as usize].get(&pattern.source, spacing, pattern.reach == UNBOUNDED)
+        Expression {
+            source: &pattern.source,
+            spacing,
+            is_far_reaching: pattern.reach == UNBOUNDED,
+            matchers: &self.patterns[index as usize],
+        }
     }
 
-    pub fn veto(&self, signal: u32, index: usize, spacing: Spacing) -> Result<&Expression, String> {
-        let (_, source) = &self.catalog.signals[signal as usize].vetoes[index];
-        self.vetoes[signal as usize][index].get(source, spacing, false)
+    pub fn veto(&self, signal: u32, index: usize, spacing: Spacing) -> Expression<'_> {
+        Expression {
+            source: &self.catalog.signals[signal as usize].vetoes[index].1,
+            spacing,
+            is_far_reaching: false,
+            matchers: &self.vetoes[signal as usize][index],
+        }
     }
 
     /// Compiles a signal's expressions now, to find one that is too large.
-    pub fn prepare(&self, signal: u32) -> Result<(), String> {
+    pub fn prepare(&self, signal: u32) -> Result<(), TooLarge> {
         let patterns = &self.catalog.patterns;
         let [first, end] = [signal, signal + 1].map(|s| patterns.partition_point(|p| p.signal < s));
         for index in first..end {
-            self.pattern(index as u32, Spacing::Words)?;
+            self.pattern(index as u32, Spacing::Words).automaton()?;
         }
         for index in 0..self.vetoes[signal as usize].len() {
-            self.veto(signal, index, Spacing::Words)?;
+            self.veto(signal, index, Spacing::Words).automaton()?;
         }
         Ok(())
     }

@@ -1,82 +1,133 @@
-//! A compiled expression that all threads share.
+//! An expression that all threads share.
 //!
-//! Its automaton grows in a cache, which one search holds at a time. The regex crate gives each
-//! thread its own. Python's threads mostly take turns, so here they share one, already warm, and a
-//! thread moves on to another only when it finds that one busy.
+//! Most are needed too seldom to repay the making of an automaton. So a built-in one begins as the
+//! program that the build wrote, and gets its automaton once that has taken about as long.
 
-use std::cell::Cell;
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use regex_automata::meta::{Cache, Config, Regex};
+use firewall_rulebook::syntax::{Source, Spacing};
+use once_cell::race::OnceBox;
 use regex_automata::{Anchored, Input};
-use regex_syntax::hir::Hir;
 
+use super::automaton::Automaton;
+use super::backtrack::{Found, OutOfSteps, Program};
 use crate::Span;
 
-/// The most memory that the automaton of one expression may take.
-const MAX_AUTOMATON_BYTES: usize = 16 << 20;
-const LANES: usize = 64;
+/// How many steps a program may take in all. That also keeps the time of a scan linear.
+const STEPS_BEFORE_AUTOMATON: usize = 200_000;
+/// How many it may take for one search, while another thread has the automaton.
+const STEPS_AS_STAND_IN: usize = 2_000;
 
-thread_local! {
-    static LANE: Cell<usize> = const { Cell::new(0) };
+/// The expression is too large for an automaton.
+pub(crate) struct TooLarge;
+
+/// What is kept of one expression, in each [`Spacing`].
+pub(crate) struct Matchers {
+    program: Option<Program>,
+    steps_left: AtomicUsize,
+    automata: [OnceBox<Automaton>; 2],
 }
 
-pub(crate) struct Expression {
-    regex: Regex,
-    /// Never waited for, so one that a fork left locked is only passed over.
-    caches: [Mutex<Option<Box<Cache>>>; LANES],
+impl Matchers {
+    pub fn new(program: Option<Program>) -> Self {
+        Self {
+            program,
+            steps_left: STEPS_BEFORE_AUTOMATON.into(),
+            automata: Default::default(),
+        }
+    }
 }
 
-impl Expression {
-    /// `far` says that it may run over long stretches of text.
-    pub fn new(hir: &Hir, is_phrase: bool, far: bool) -> Result<Self, String> {
-        let config = Config::new()
-            .nfa_size_limit(Some(MAX_AUTOMATON_BYTES))
-            // Inside a short window, these cost more to build than they ever save.
-            .auto_prefilter(far)
-            .onepass(!is_phrase)
-            .dfa(false);
-        let regex = Regex::builder().configure(config).build_from_hir(hir);
-        Ok(Self {
-            regex: regex.map_err(|_| "a pattern is too large")?,
-            caches: [const { Mutex::new(None) }; LANES],
+#[derive(Clone, Copy)]
+pub(crate) struct Expression<'a> {
+    pub source: &'a Source,
+    pub spacing: Spacing,
+    /// Whether it may run over long stretches of text.
+    pub is_far_reaching: bool,
+    pub matchers: &'a Matchers,
+}
+
+impl Expression<'_> {
+    /// Made without a lock, so that a fork cannot leave one held.
+    pub fn automaton(&self) -> Result<&Automaton, TooLarge> {
+        self.matchers.automata[self.spacing as usize].get_or_try_init(|| {
+            let hir = self.source.hir(self.spacing).map_err(|_| TooLarge)?;
+            let automaton = Automaton::new(&hir, self.source.is_phrase, self.is_far_reaching);
+            automaton.map(Box::new).ok_or(TooLarge)
         })
     }
 
+    pub fn program(&self) -> Option<&Program> {
+        let program = self.matchers.program.as_ref();
+        program.filter(|_| self.spacing == Spacing::Words)
+    }
+
     #[inline]
-    fn with_cache<T>(&self, search: impl FnOnce(&mut Cache) -> T) -> T {
-        let own = LANE.get();
-        for lane in (own..LANES).chain(0..own) {
-            if let Ok(mut cache) = self.caches[lane].try_lock() {
-                LANE.set(lane);
-                return search(cache.get_or_insert_with(|| self.regex.create_cache().into()));
+    fn search<T>(
+        &self,
+        input: &Input,
+        of_program: impl FnOnce(Option<Found>) -> T,
+        by_automaton: impl Fn(&Automaton, &mut regex_automata::meta::Cache) -> T,
+    ) -> Result<T, TooLarge> {
+        let run = |steps: &mut usize| self.program().ok_or(OutOfSteps)?.find(input, steps);
+        let mut steps = self.matchers.steps_left.load(Relaxed);
+        if steps > 0 && self.program().is_some() {
+            let outcome = run(&mut steps);
+            // Threads may lose each other's counts, which only puts the automaton off a little.
+            let left = if outcome.is_ok() { steps } else { 0 };
+            self.matchers.steps_left.fetch_min(left, Relaxed);
+            if let Ok(found) = outcome {
+                return Ok(of_program(found));
             }
         }
-        search(&mut self.regex.create_cache())
+        let automaton = self.automaton()?;
+        if let Some(mut cache) = automaton.shared_cache() {
+            return Ok(by_automaton(automaton, &mut cache));
+        }
+        Ok(match run(&mut { STEPS_AS_STAND_IN }) {
+            Ok(found) => of_program(found),
+            Err(OutOfSteps) => automaton.with_spare_cache(|cache| by_automaton(automaton, cache)),
+        })
     }
 
-    pub fn find(&self, text: &str, within: Span) -> Option<Span> {
+    pub fn find(&self, text: &str, within: Span) -> Result<Option<Span>, TooLarge> {
         let input = Input::new(text).span(within);
-        self.with_cache(|cache| self.regex.search_with(cache, &input))
-            .map(|found| found.range())
+        self.search(
+            &input,
+            |found| Some(found?.whole),
+            |automaton, cache| Some(automaton.regex.search_with(cache, &input)?.range()),
+        )
     }
 
-    pub fn is_match<'a>(&self, input: impl Into<Input<'a>>) -> bool {
+    pub fn is_match<'t>(&self, input: impl Into<Input<'t>>) -> Result<bool, TooLarge> {
         let input = input.into().earliest(true);
-        self.with_cache(|cache| self.regex.search_half_with(cache, &input))
-            .is_some()
+        self.search(
+            &input,
+            |found| found.is_some(),
+            |automaton, cache| automaton.regex.search_half_with(cache, &input).is_some(),
+        )
     }
 
-    pub fn has_value_group(&self) -> bool {
-        self.regex.captures_len() > 1
+    pub fn has_value_group(&self) -> Result<bool, TooLarge> {
+        match &self.matchers.program {
+            Some(program) => Ok(program.has_value_group()),
+            None => Ok(self.automaton()?.regex.captures_len() > 1),
+        }
     }
 
-    pub fn value_group(&self, text: &str, whole: Span) -> Option<Span> {
-        let (input, mut slots) = (
-            Input::new(text).span(whole).anchored(Anchored::Yes),
-            [None; 4],
-        );
-        self.with_cache(|cache| self.regex.search_slots_with(cache, &input, &mut slots))?;
-        Some(slots[2]?.get()..slots[3]?.get())
+    /// The `value` group of a match that [`Self::find`] gave.
+    pub fn value_group(&self, text: &str, whole: Span) -> Result<Option<Span>, TooLarge> {
+        let input = Input::new(text).span(whole).anchored(Anchored::Yes);
+        self.search(
+            &input,
+            |found| found?.value,
+            |automaton, cache| {
+                let mut slots = [None; 4];
+                automaton
+                    .regex
+                    .search_slots_with(cache, &input, &mut slots)?;
+                Some(slots[2]?.get()..slots[3]?.get())
+            },
+        )
     }
 }
