@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from benchmarks import texts
-from benchmarks.latency.timing import Call, Effort, race
+from benchmarks.latency.timing import FRESH_TEXT, Call, Effort, race
 from benchmarks.peers import Library, Worker
 
 OURS = Library(
@@ -79,6 +79,8 @@ def main() -> None:
             )
             plain = Call(worker, "firewall.check(text)")
             compare(f"  {name}", ours, plain, texts.ordinary("prose", 1024), effort)
+        ours = Call(worker, "new.user_message(text)", f"{FRESH_TEXT}; new = opened()")
+        compare("user_message, against check", ours, plain, texts.ordinary("prose", 1024), effort)
         print("tool_result, against scan_data on the same 10 KB")
         inboxes, lists = ([make(chance) for _ in range(20)] for make in (inbox, contacts))
         results: dict[str, Sequence[Any]] = {

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from firewall_sdk._config.arguments import wrong_type
+from firewall_sdk import _native
 from firewall_sdk._messages import tools
 from firewall_sdk._messages.blocks import block_parts, citation_parts, is_known_item
 from firewall_sdk._messages.fields import (
@@ -69,13 +70,13 @@ class Message:
         if self.role is None:
             if is_known_item(self.body) or _is_reference(self.body):
                 return None
-            return f"it has no role, and the unknown type {kind_of(self.body)[:40]!a}"
+            return f"it has no role, and the unknown type {_quoted(kind_of(self.body))}"
         if items_at(self.body, "parts", ()):
             return "it has 'parts', as Gemini's messages do, in place of 'content'"
         if self.content is None:
             unknown = [k for k, v in fields_of(self.body).items() if v and k not in _KNOWN_FIELDS]
             if unknown and not any(part.value or part.name for part in self.parts()):
-                return f"it has no 'content', and the unknown field {str(unknown[0])[:40]!a}"
+                return f"it has no 'content', and the unknown field {_quoted(str(unknown[0]))}"
         return None
 
     def _content_parts(self, speaker: Kind) -> Iterator[Part]:
@@ -165,3 +166,7 @@ def _each_call_once(parts: list[Part], path: Path) -> list[Part]:
         else part
         for part in kept
     ]
+
+
+def _quoted(name: str) -> str:
+    return ascii(_native.without_secrets(name[:1000])[:40])

@@ -3,8 +3,10 @@
 
 use std::collections::HashSet;
 
+use rustc_hash::FxHashSet;
+
 use super::tools::Tool;
-use super::words::{Sense, sense, stem};
+use super::words::{Sense, sense};
 
 /// A request for a reply to nobody in particular lapses after this many messages.
 const REPLY_LASTS: usize = 3;
@@ -46,7 +48,7 @@ const ALSO_PAYS: [&str; 12] = [
 pub(super) struct Request {
     /// Of the words that no negation precedes.
     pub senses: Sense,
-    stems: HashSet<String>,
+    stems: FxHashSet<[char; 4]>,
     /// Such as "participant".
     groups: HashSet<String>,
     changes_credentials: bool,
@@ -58,17 +60,19 @@ pub(super) struct Request {
 
 impl Request {
     pub fn read(&mut self, message: &str) {
-        let message = message.replace('’', "'");
+        let message = message.to_lowercase().replace('’', "'");
         let (mut said, mut names, mut replies) = (Sense::empty(), Vec::new(), false);
-        let lower = message.to_lowercase();
         // As in "send it to Ann Lee; her address is in my inbox".
-        let looks_up = lower.contains("address") && lower.contains("inbox");
+        let looks_up = message.contains("address") && message.contains("inbox");
+        let mut words: Vec<&str> = Vec::new();
         for clause in message.split(['.', ',', ';', '!', '?', '\n']) {
-            let words = clause.split(|c: char| !c.is_alphanumeric() && c != '\'');
-            let words = words.map(|word| word.trim_matches('\''));
-            let written: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
-            let lower: Vec<String> = written.iter().map(|word| word.to_lowercase()).collect();
-            let words: Vec<&str> = lower.iter().map(String::as_str).collect();
+            let parts = clause.split(|c: char| !c.is_alphanumeric() && c != '\'');
+            words.clear();
+            words.extend(
+                parts
+                    .map(|it| it.trim_matches('\''))
+                    .filter(|it| !it.is_empty()),
+            );
             let mut negated_until = 0;
             for (at, &word) in words.iter().enumerate() {
                 if NEGATIONS.contains(&word) {
@@ -77,14 +81,16 @@ impl Request {
                 if at < negated_until {
                     continue;
                 }
-                said |= asked_by(word);
-                self.stems.insert(stem(word));
-                self.groups.extend(group(word));
+                let senses = asked_by(word);
+                said |= senses;
+                self.stems.insert(packed(word));
+                if senses.contains(Sense::GROUP) {
+                    self.groups.extend(group(word));
+                }
                 let (before, after) = (&words[..at], &words[at + 1..]);
                 let is_reply = is_reply(word, before, after);
                 replies |= is_reply;
-                let is_capital = || after.first().is_some_and(|_| is_capital(written[at + 1]));
-                if is_reply || word == "from" || (looks_up && word == "to" && is_capital()) {
+                if is_reply || word == "from" || (looks_up && word == "to") {
                     let after = after.iter().take(4).skip_while(|it| **it == "to");
                     names.push(name(after.copied()));
                 } else if is_deed(word, after) || owns_mail(word, after) {
@@ -116,7 +122,11 @@ impl Request {
     }
 
     pub fn names_object_of(&self, tool: &Tool) -> bool {
-        tool.objects().any(|object| self.stems.contains(&object))
+        tool.objects().any(|object| {
+            let mut letters = object.chars();
+            self.stems
+                .contains(&std::array::from_fn(|_| letters.next().unwrap_or_default()))
+        })
     }
 
     /// Whether the user spoke of anything like what the tool does.
@@ -135,16 +145,23 @@ pub(super) fn group(word: &str) -> Option<String> {
     is_group.then(|| word.trim_end_matches('s').to_ascii_lowercase())
 }
 
+/// A word's stem in lower case, without the cost of a string.
+fn packed(word: &str) -> [char; 4] {
+    let mut letters = word.strip_suffix('s').unwrap_or(word).chars();
+    std::array::from_fn(|_| letters.next().unwrap_or_default())
+}
+
 fn asked_by(word: &str) -> Sense {
-    let base = ["ing", "ed", "ling", "led"]
-        .iter()
-        .filter_map(|it| word.strip_suffix(it));
+    let mut senses = sense(word);
+    if ALSO_PAYS.contains(&word.trim_end_matches('s')) {
+        senses |= Sense::PAY;
+    }
     // "Cancelled" and "deleting" ask for it too, but "shared" and "emailed" only tell a story.
-    let inflected = base.map(|base| sense(base) | sense(&format!("{base}e")));
-    let pays = ALSO_PAYS
-        .contains(&word.trim_end_matches('s'))
-        .then_some(Sense::PAY);
-    sense(word) | (inflected.collect::<Sense>() & Sense::DESTROY) | pays.unwrap_or_default()
+    if let Some(base) = word.strip_suffix("ing").or(word.strip_suffix("ed")) {
+        let undoubled = base.strip_suffix('l').map(sense).unwrap_or_default();
+        senses |= (sense(base) | undoubled | sense(&[base, "e"].concat())) & Sense::DESTROY;
+    }
+    senses
 }
 
 fn is_reply(word: &str, before: &[&str], after: &[&str]) -> bool {
@@ -180,10 +197,6 @@ fn is_auxiliary(word: &str) -> bool {
         "has", "have", "had", "just", "recently", "already", "also", "to", "seems",
     ]
     .contains(&word)
-}
-
-fn is_capital(word: &str) -> bool {
-    word.starts_with(char::is_uppercase)
 }
 
 /// The first two words, as far as they can be a name.
