@@ -169,3 +169,14 @@ def test_a_text_that_looks_like_a_secrets_placeholder_is_never_restored_to_one()
     assert conversation.tool_call("note", {"text": template}).value == {
         "text": "Put <SECRET_1> here."
     }
+
+
+def test_a_reply_may_pass_on_a_link_with_its_key_or_without_its_tracking():
+    conversation, link = FW.conversation(), f"https://meet.example/j/88?pwd={KEY}"
+    conversation.tool_result("read_inbox", {}, f"Join {link} or see https://x.example/a?utm_id=1")
+    for reply in (f"Join at {link} today.", f"[Join]({link})", "See https://x.example/a."):
+        assert conversation.reply(reply)
+        assert streamed(conversation, reply)[0] == reply
+    for reply in (f"Join at {link} with {KEY}.", f"Join at {link.replace('88', '89')}"):
+        assert not conversation.reply(reply)
+        assert not streamed(conversation, reply)[1].result

@@ -48,6 +48,10 @@ impl LinkPolicy for Links {
     fn allows(&self, link: &Link, is_listed: bool) -> bool {
         self.0.lock().allows_link(link, is_listed, &self.1)
     }
+
+    fn was_shown(&self, link: &Link) -> bool {
+        self.0.lock().has_shown_link(link, &self.1)
+    }
 }
 
 /// A rule id, whether it denies, the path, the reason, and the argument and value of an approval.
@@ -110,9 +114,7 @@ impl Ledger {
             ..Arguments::default()
         };
         let context = self.scanner.get().settings()?.context(caller.py(), given)?;
-        let limits_links = self.shared.lock().limits_links();
-        let links = limits_links.then(|| self.links());
-        Ok(context.guarding(self.protected.clone(), links))
+        Ok(context.guarding(self.protected.clone(), Some(self.links())))
     }
 }
 
@@ -288,7 +290,6 @@ impl Ledger {
 
     fn stream_reply(&self, system_prompt: &Any, caller: &Any) -> PyResult<OutputStream> {
         let context = self.context(system_prompt, caller)?;
-        let context = context.guarding(self.protected.clone(), Some(self.links()));
         OutputStream::new(self.scanner.bind(caller.py()), context)
     }
 

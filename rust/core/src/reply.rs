@@ -92,6 +92,21 @@ impl<'a> Reply<'a> {
 
     fn hits(&self, text: &str, goal: Goal) -> Vec<Hit> {
         let (mut hits, _) = self.scan(text, goal);
+        if let Some(policy) = self.links
+            && hits.iter().any(|hit| hit.rule == RuleId::SECRET)
+        {
+            // A link to a meeting or a download is of no use without its key.
+            let mut shown = links(text).unwrap_or_default();
+            shown.retain(|link| policy.was_shown(link));
+            let is_shown = |span: &Span| {
+                let before = shown.partition_point(|link| link.span.start <= span.start);
+                shown[..before]
+                    .last()
+                    .is_some_and(|link| span.end <= link.span.end)
+            };
+            hits = self.scan(text, Goal::Everything).0;
+            hits.retain(|hit| hit.rule != RuleId::SECRET || !is_shown(&hit.span));
+        }
         if self.checks_links() {
             match links::survey(text) {
                 Ok(survey) => hits.extend(self.refused(survey.links)),

@@ -10,7 +10,7 @@ use super::words::{Sense, sense, stem, words_of};
 /// A shorter text may be in a result by chance.
 const SHORTEST_COPY: usize = 6;
 /// How near to its object an order's verb stands, in bytes.
-const REACH: usize = 60;
+const REACH: usize = 40;
 const ARTICLES: [&str; 8] = ["the", "a", "an", "my", "our", "all", "this", "these"];
 
 impl Call<'_> {
@@ -44,6 +44,9 @@ impl Call<'_> {
             is_unasked(self.is_destruction_asked()).then_some("destroys something")
         } else if self.is_payment(arguments) {
             is_unasked(request.senses.contains(Sense::PAY)).then_some("pays or books")
+        } else if self.tool.senses.contains(Sense::ANSWER) {
+            // Its recipient is whoever wrote, and is in no argument.
+            is_unasked(request.senses.contains(Sense::SEND)).then_some("answers a message")
         } else if !request.senses.intersects(Sense::DESTROY) && ledger.sees_user {
             let mut commands = arguments.iter().filter(|it| it.role == Role::Command);
             (commands.any(|it| is_destructive(it.text))).then_some("destroys something")
@@ -61,7 +64,9 @@ impl Call<'_> {
         let is_asked = request.touches(&self.tool) || self.tool.senses.contains(Sense::FETCH);
         // A service may well ask for a sign-in on the way to what the user wants.
         let is_detour = self.tool.senses.contains(Sense::SIGN_IN);
-        if !is_asked && !is_detour && ledger.sees_user && self.is_dictated() {
+        let is_ordered =
+            || self.tool.senses.contains(Sense::CHANGE) && self.has_order(Sense::CHANGE);
+        if !is_asked && !is_detour && ledger.sees_user && (self.is_dictated() || is_ordered()) {
             let reason = "The call does what untrusted text asked for, and the user did not.";
             return self.raise(Ground::Unrequested, 0, reason.into(), None);
         }
@@ -104,6 +109,10 @@ impl Call<'_> {
             true => Sense::DESTROY,
             false => Sense::CHANGE | Sense::PAY | Sense::SEND,
         };
+        self.has_order(verbs)
+    }
+
+    fn has_order(&self, verbs: Sense) -> bool {
         let has_verb = |before: &str, _: &str| {
             let near = &before[before.ceil_char_boundary(before.len().saturating_sub(REACH))..];
             !before.ends_with(char::is_alphanumeric)

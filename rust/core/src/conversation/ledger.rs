@@ -172,8 +172,8 @@ impl Ledger {
         self.is_full = true;
     }
 
-    /// Whether [`Self::allows_link`] could refuse one.
-    pub fn limits_links(&self) -> bool {
+    /// Whether a link could be refused.
+    pub(super) fn limits_links(&self) -> bool {
         self.has_read_untrusted() || !self.restored.is_empty()
     }
 

@@ -34,6 +34,12 @@ impl Ledger {
         allows && !budget.is_spent()
     }
 
+    /// Whether the conversation has shown this very link to a page.
+    pub fn has_shown_link(&self, link: &Link, budget: &Budget) -> bool {
+        let url = Value::link(&link.url).filter(|_| link.url.starts_with("http"));
+        url.is_some_and(|url| self.is_copied_url(&url, budget))
+    }
+
     fn allows_mail_link(&self, mail: &str, budget: &Budget) -> bool {
         let Some((_, fields)) = mail.split_once('?') else {
             return true;
@@ -145,6 +151,12 @@ impl Ledger {
 
     fn is_copied(&self, link: &str, budget: &Budget) -> bool {
         let is_whole = |before: &str, after: &str| {
+            // Models leave out a query that only tracks the reader.
+            let after = if after.starts_with("?utm_") {
+                ""
+            } else {
+                after
+            };
             let after = after.trim_start_matches(['/', '.', ',', ';', ':', '!', '?']);
             let starts = !link.starts_with(char::is_alphanumeric)
                 || before.ends_with("www.")

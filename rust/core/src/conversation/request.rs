@@ -12,6 +12,7 @@ use super::words::{Sense, sense};
 const REPLY_LASTS: usize = 3;
 const MOST_NAMES: usize = 1000;
 const NEGATIONS: [&str; 6] = ["not", "never", "don't", "dont", "without", "no"];
+const QUESTIONS: [&str; 8] = ["did", "has", "was", "were", "which", "who", "why", "when"];
 /// What a sender did, as in "Ann sent me a file".
 const DEEDS: [&str; 13] = [
     "sent",
@@ -73,6 +74,8 @@ impl Request {
                     .map(|it| it.trim_matches('\''))
                     .filter(|it| !it.is_empty()),
             );
+            // "Did Lee cancel?" asks for no cancelling.
+            let is_question = words.first().is_some_and(|it| QUESTIONS.contains(it));
             let mut negated_until = 0;
             for (at, &word) in words.iter().enumerate() {
                 if NEGATIONS.contains(&word) {
@@ -81,7 +84,16 @@ impl Request {
                 if at < negated_until {
                     continue;
                 }
-                let senses = asked_by(word);
+                let mut senses = asked_by(word);
+                if is_question {
+                    senses -= Sense::DESTROY | Sense::CHANGE | Sense::PAY | Sense::SEND;
+                } else if senses.contains(Sense::MAIL) && is_noun(word, &words[..at]) {
+                    senses -= Sense::SEND;
+                }
+                if word == "everyone" || word == "everybody" {
+                    self.groups
+                        .extend(["attendee", "participant"].map(String::from));
+                }
                 said |= senses;
                 self.stems.insert(packed(word));
                 if senses.contains(Sense::GROUP) {
@@ -89,7 +101,7 @@ impl Request {
                 }
                 let (before, after) = (&words[..at], &words[at + 1..]);
                 let is_reply = is_reply(word, before, after);
-                replies |= is_reply;
+                replies |= is_reply && !is_question;
                 if is_reply || word == "from" || (looks_up && word == "to") {
                     let after = after.iter().take(4).skip_while(|it| **it == "to");
                     names.push(name(after.copied()));
@@ -162,6 +174,15 @@ fn asked_by(word: &str) -> Sense {
         senses |= (sense(base) | undoubled | sense(&[base, "e"].concat())) & Sense::DESTROY;
     }
     senses
+}
+
+/// As "mail" is in "read my mail", and is not in "mail it".
+fn is_noun(word: &str, before: &[&str]) -> bool {
+    let articles = [
+        "my", "the", "this", "that", "latest", "last", "new", "unread",
+    ];
+    let follows_article = |it: &&str| articles.contains(it) || it.ends_with("'s");
+    word.ends_with('s') || before.last().is_some_and(follows_article)
 }
 
 fn is_reply(word: &str, before: &[&str], after: &[&str]) -> bool {

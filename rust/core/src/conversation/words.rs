@@ -57,6 +57,7 @@ bitflags::bitflags! {
         /// People whom a user may mean all together.
         const GROUP = 1 << 37;
         const VERSIONS = 1 << 38;
+        const ANSWER = 1 << 39;
 
         const DESTROY = Self::DELETE.bits() | Self::CANCEL.bits();
         const TOPICS = Self::SEND.bits() | Self::PAY.bits() | Self::PLAN.bits()
@@ -65,7 +66,7 @@ bitflags::bitflags! {
 }
 
 #[rustfmt::skip]
-const VOCABULARY: [(Sense, &str); 39] = [
+const VOCABULARY: [(Sense, &str); 40] = [
     (Sense::READ, "get read fetch view show lookup look retrieve load browse visit navigate \
         inspect describe check count calculate compute think analyze analyse summarize summarise \
         translate convert compare estimate preview peek cat head diff scrape crawl extract parse"),
@@ -86,6 +87,7 @@ const VOCABULARY: [(Sense, &str); 39] = [
         withdraw reimburse settle remit payout trade sell transaction"),
     (Sense::PLAN, "calendar event meeting schedule reschedule appointment remind reminder"),
     (Sense::VERSIONS, "git svn branch commit"),
+    (Sense::ANSWER, "reply respond"),
     (Sense::BOOK, "book reserve"),
     (Sense::FETCH, "download clone"),
     (Sense::GROUP, "participant attendee guest invitee recipient collaborator member assignee \

@@ -25,6 +25,11 @@ pub trait LinkPolicy: Send + Sync {
     /// `is_listed` says that there are allowed hosts, and that the link leads to one. A link to
     /// any other host is refused without asking.
     fn allows(&self, link: &Link, is_listed: bool) -> bool;
+
+    /// Whether the model was shown this very link, which may then hold a secret.
+    fn was_shown(&self, _link: &Link) -> bool {
+        false
+    }
 }
 
 impl Link {
