@@ -327,7 +327,7 @@ class Firewall(_native.Scanner):
         """
         signals = _native.RuleSet(self._settings.rule_files).explain(text, checkpoint)
         keys = ("rule_id", "signal", "weight", "start", "end")
-        return [dict(zip(keys, signal, strict=True)) for signal in signals]
+        return [dict(zip(keys, signal, strict=True)) for signal in dict.fromkeys(signals)]
 
     def describe_rules(self) -> list[dict[str, Any]]:
         """Each enabled rule's id, name, checkpoints and count of patterns, by precedence."""

@@ -188,3 +188,9 @@ def test_no_result_makes_a_value_pass_that_must_come_from_the_user(seed):
 def test_a_bad_declaration_names_its_fault(tools, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
         Firewall(tools=tools)
+
+
+def test_auto_beside_a_declaration_is_explained(tmp_path):
+    (tmp_path / "firewall.toml").write_text(f'tools = "auto"{CONFIG}')
+    with pytest.raises(ValueError, match='remove tools = "auto"'):
+        Firewall.from_config(tmp_path / "firewall.toml")

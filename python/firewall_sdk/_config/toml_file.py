@@ -1,5 +1,6 @@
 """`Firewall.from_config`: the constructor's arguments, read from a TOML file."""
 
+import re
 import tomllib
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
@@ -30,7 +31,7 @@ def _read_config(path: FilePath, keys: Collection[str]) -> dict[str, Any]:
     text = read_text(path)
     folder = Path(path).absolute().parent
     try:
-        config = tomllib.loads(text)
+        config = _parse(text)
         for key in config.keys() & _FUNCTIONS:
             raise ValueError(f"{key} is a function: pass it to from_config as a keyword")
         reject_unknown_keys(config, keys)
@@ -41,6 +42,16 @@ def _read_config(path: FilePath, keys: Collection[str]) -> dict[str, Any]:
     except (TypeError, ValueError) as error:
         raise ValueError(f"{path}: {error}") from None
     return config
+
+
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        if re.search(r"^tools\s*=", text, re.MULTILINE) and "[tools." in text:
+            hint = 'remove tools = "auto" when you declare a tool, as the others stay automatic'
+            raise ValueError(f"{error}; {hint}") from None
+        raise
 
 
 def _reject_tables(config: Mapping[str, Any]) -> None:
