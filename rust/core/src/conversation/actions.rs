@@ -56,7 +56,7 @@ impl Call<'_> {
         if let Some(deed) = deed {
             let cause = match ledger.sees_user {
                 true => "after untrusted text was read, and the user did not ask for that",
-                false => "as untrusted text asked it to",
+                false => "after untrusted text was read",
             };
             let reason = format!("The call {deed} {cause}.");
             return self.raise(Ground::Unrequested, 0, reason, None);
