@@ -1,5 +1,6 @@
 """The benchmarks' inputs: ordinary text of each kind and size, the same on every run."""
 
+import html
 import inspect
 import json
 import random
@@ -71,10 +72,22 @@ def _without_digits(rng: random.Random) -> str:
     return rng.choice([text for text in sample("english") if not re.search(r"\d", text)])
 
 
+def _page(rng: random.Random) -> str:
+    """A paragraph as a site would serve it, with a heading and a link."""
+    first, rest = html.escape(rng.choice(sample("english"))).split(". ", 1)
+    number, heading = rng.randrange(10**4), html.escape(rng.choice(sample("messages")))
+    return (
+        f'<article class="post" id="post-{number}">\n<h2>{heading}</h2>\n'
+        f"<p><strong>{first}.</strong> {rest}</p>\n"
+        f'<a class="more" href="/posts/{number}">Read more</a>\n</article>'
+    )
+
+
 KINDS: dict[str, Callable[[random.Random], str]] = {
     "prose": lambda rng: rng.choice(sample("english")),
     "typographic prose": _typeset,
     "JSON": lambda rng: json.dumps(record(rng)),
+    "HTML": _page,
     "code": lambda rng: rng.choice(_functions()),
     # The original takes eight spaces for an attack, so this is the code that it can be timed on.
     "code with tabs": lambda rng: rng.choice(_functions()).replace("    ", "\t"),

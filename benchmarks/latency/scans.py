@@ -34,7 +34,7 @@ class Case:
 
 
 def cases(corpus: Sequence[Row]) -> Iterator[Case]:
-    prose_goals = {"64 B": (200, 2), "1 KB": (600, 5), "64 KB": (800, 5), "1 MB": ()}
+    prose_goals = {"64 B": (200, 2.5), "1 KB": (550, 4.5), "64 KB": (800, 3), "1 MB": ()}
     for checkpoint in ("input", "data"):
         for label, size in texts.SIZES.items():
             prose = partial(texts.ordinary, "prose", size)

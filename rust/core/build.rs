@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 use firewall_hs::Database;
+use firewall_rulebook::alphabet::glued;
 use firewall_rulebook::catalog::Catalog;
 use firewall_rulebook::program::Programs;
 use firewall_rulebook::{RuleFile, pairs};
@@ -13,14 +14,18 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=rules");
     let mut catalog = Catalog::default();
     catalog.add(&RuleFile::read_folder("rules".as_ref())?)?;
-    let database = match firewall_hs::library() {
-        Ok(_) => Database::compile(&pairs::of_literals(&catalog.literals))?.to_bytes()?,
-        Err(_) => Vec::new(),
+    let database = |literals: Vec<Vec<u8>>| match firewall_hs::library() {
+        Ok(_) => Database::compile(&literals)?.to_bytes(),
+        Err(_) => Ok(Vec::new()),
     };
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("catalog"), postcard::to_stdvec(&catalog)?)?;
     let programs = Programs::of(&catalog, |programs| postcard::to_stdvec(programs))?;
     fs::write(out.join("programs"), programs)?;
-    fs::write(out.join("database"), database)?;
+    fs::write(
+        out.join("database"),
+        database(pairs::of_literals(&catalog.literals))?,
+    )?;
+    fs::write(out.join("glued"), database(glued(&catalog.literals))?)?;
     Ok(())
 }

@@ -10,6 +10,7 @@ mod markup;
 mod rule_set;
 mod scanner;
 mod settings;
+mod sifting;
 mod stream;
 mod text;
 mod tool_call;

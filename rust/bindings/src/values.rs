@@ -7,6 +7,7 @@ use pyo3::types::PyTuple;
 
 use crate::arguments::Any;
 use crate::checkpoints::judge;
+use crate::sifting::read_suspects;
 use crate::text::{Indices, sized};
 use crate::verdicts::{Block, Located, Verdict, finding};
 use crate::walk::{Field, Role, Stop, Walk, path_tuple};
@@ -50,7 +51,9 @@ fn judge_field<'py>(
 /// The first block.
 pub fn scan_value<'py>(rules: &RuleSet, value: &Any<'py>, places: u8) -> PyResult<Verdict> {
     let (py, mut read) = (value.py(), String::new());
-    Walk::new(|field| Stop::at(judge_field(py, rules, &field, places, &mut read)?)).read(value)
+    read_suspects(rules, value, places, |field| {
+        Stop::at(judge_field(py, rules, &field, places, &mut read)?)
+    })
 }
 
 /// The first block, and every match. One in a key has the entry's path, and an empty span.
@@ -98,7 +101,7 @@ pub fn survey_value<'py>(
         first.get_or_insert(block);
         Ok(())
     };
-    match (Walk::new(visit).read(value)?, first) {
+    match (read_suspects(rules, value, places, visit)?, first) {
         (Some(past_a_limit), _) => past_a_limit.located(py).map(Some),
         (None, Some(block)) => Ok(Some((block.located(py)?.0, findings))),
         (None, None) => Ok(None),

@@ -33,6 +33,13 @@ impl Stop {
         Self::Blocked(Block::overflow(format!("over the limit of {limit} {unit}")).into())
     }
 
+    pub fn into_verdict(self) -> PyResult<Verdict> {
+        match self {
+            Self::Blocked(block) => Ok(Some(*block)),
+            Self::Failed(error) => Err(*error),
+        }
+    }
+
     /// Ends a walk at a block.
     pub fn at(verdict: Verdict) -> Result<(), Self> {
         verdict.map_or(Ok(()), |block| Err(Self::Blocked(block.into())))
@@ -124,11 +131,8 @@ impl<'py, F: FnMut(Field<'_, 'py>) -> Result<(), Stop>> Walk<'py, F> {
 
     /// The block that ended the walk, if one did.
     pub fn read(mut self, value: &Any<'py>) -> PyResult<Verdict> {
-        match self.node(None, Role::Value, value, 0) {
-            Ok(()) => Ok(None),
-            Err(Stop::Blocked(block)) => Ok(Some(*block)),
-            Err(Stop::Failed(error)) => Err(*error),
-        }
+        let walked = self.node(None, Role::Value, value, 0);
+        walked.map_or_else(Stop::into_verdict, |()| Ok(None))
     }
 
     fn take(&mut self, py: Python, characters: usize) -> Result<(), Stop> {

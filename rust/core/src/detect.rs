@@ -20,6 +20,12 @@ pub(crate) enum Subject<'a> {
     Unfolded(&'a str, Oddities),
 }
 
+/// Whether an ASCII text is too short for a flood, and has no brackets to mark or mangle words.
+#[inline]
+pub(crate) fn is_too_plain(text: &str) -> bool {
+    text.len() + 2 < 2 * spelling::FEWEST_REPEATS && !text.bytes().any(|b| b"()[]{}".contains(&b))
+}
+
 /// The first place where the detector fires.
 #[inline]
 pub(crate) fn find(detector: Detector, subject: &Subject) -> Option<Span> {

@@ -38,7 +38,7 @@ pub use reply::{
     links, normalize_address,
 };
 pub use rules::RuleSet;
-pub use scan::{Goal, MASK, map_on_all_cores};
+pub use scan::{Goal, MASK, Sieve, map_on_all_cores};
 pub use search::engine::{Engine, EngineInfo};
 pub use span::Span;
 

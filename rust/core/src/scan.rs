@@ -5,6 +5,7 @@ mod confirm;
 mod masking;
 mod phrases;
 mod queries;
+mod sieve;
 mod task;
 
 use std::cell::Cell;
@@ -25,6 +26,7 @@ use task::{Overworked, Task};
 
 pub use batch::map_on_all_cores;
 pub use masking::MASK;
+pub use sieve::Sieve;
 
 /// How many encodings inside each other are decoded. One more is R-08.
 const MAX_LAYERS: u8 = 4;

@@ -54,3 +54,9 @@ pub fn skeleton_of(text: &str) -> String {
     chars.dedup_by(|a, b| *a == ' ' && *b == ' ');
     chars.into_iter().collect()
 }
+
+/// Pieces of skeleton as they stand in a text whose words are run together.
+pub fn glued(literals: &[Vec<u8>]) -> Vec<Vec<u8>> {
+    let glue = |literal: &Vec<u8>| literal.iter().copied().filter(|&b| b != b' ').collect();
+    literals.iter().map(glue).collect()
+}

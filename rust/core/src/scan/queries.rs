@@ -11,7 +11,7 @@ use crate::rules::RuleSet;
 use crate::search::skeleton::Skeleton;
 
 /// How many bytes of a key, and of its value, are read together.
-const MAX_PAIRED: usize = 512;
+pub(super) const MAX_PAIRED: usize = 512;
 
 impl RuleSet {
     /// Every signal that fires at a mask of places, however weak.

@@ -16,6 +16,7 @@ use crate::search::triggers::Triggers;
 pub(crate) const VETO_REACH: usize = 80;
 const BUILT_IN_CATALOG: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/catalog"));
 const BUILT_IN_DATABASE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/database"));
+const BUILT_IN_GLUED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/glued"));
 const BUILT_IN_PROGRAMS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/programs"));
 
 pub(crate) struct Compiled {
@@ -41,13 +42,15 @@ fn built_in_programs() -> Programs<'static> {
 
 impl Compiled {
     pub fn built_in(engine: Engine) -> Self {
-        let searcher = Searcher::new(engine, || Database::from_bytes(BUILT_IN_DATABASE));
+        let searcher = Searcher::new(engine, Some(BUILT_IN_GLUED), || {
+            Database::from_bytes(BUILT_IN_DATABASE)
+        });
         Self::with(built_in_catalog(), searcher, &built_in_programs())
     }
 
     /// `extends_built_in` says that the catalog begins with the built-in one.
     pub fn new(catalog: Catalog, extends_built_in: bool, engine: Engine) -> Self {
-        let searcher = Searcher::new(engine, || {
+        let searcher = Searcher::new(engine, None, || {
             Database::compile(&pairs::of_literals(&catalog.literals))
         });
         let programs = extends_built_in.then(built_in_programs);

@@ -2,6 +2,7 @@
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use firewall_hs::Database;
+use firewall_rulebook::alphabet::glued;
 use once_cell::race::OnceBox;
 
 use crate::search::skeleton::Skeleton;
@@ -31,11 +32,18 @@ pub(crate) struct Searcher {
     /// The database, or why there is none.
     database: Result<Database, String>,
     portable: OnceBox<AhoCorasick>,
+    /// The database of the literals without their spaces, if the build made one.
+    stored_glued: Option<&'static [u8]>,
+    glued_database: OnceBox<Option<Database>>,
     without_spaces: OnceBox<AhoCorasick>,
 }
 
 impl Searcher {
-    pub fn new(engine: Engine, open: impl FnOnce() -> Result<Database, String>) -> Self {
+    pub fn new(
+        engine: Engine,
+        stored_glued: Option<&'static [u8]>,
+        open: impl FnOnce() -> Result<Database, String>,
+    ) -> Self {
         let asked = std::env::var("FIREWALL_SDK_ENGINE").is_ok_and(|name| name == "portable");
         Self {
             database: match engine {
@@ -43,6 +51,8 @@ impl Searcher {
                 _ => Err("the portable engine was asked for".into()),
             },
             portable: OnceBox::new(),
+            stored_glued,
+            glued_database: OnceBox::new(),
             without_spaces: OnceBox::new(),
         }
     }
@@ -95,10 +105,18 @@ impl Searcher {
         text: &[u8],
         mut on_hit: impl FnMut(u32, usize),
     ) {
-        let glued = self.without_spaces.get_or_init(|| {
-            let glue = |literal: &Vec<u8>| literal.iter().copied().filter(|&b| b != b' ').collect();
-            automaton(&literals.iter().map(glue).collect::<Vec<_>>())
+        let database = self.glued_database.get_or_init(|| {
+            let stored = self.stored_glued.filter(|_| self.database.is_ok());
+            Box::new(stored.and_then(|bytes| Database::from_bytes(bytes).ok()))
         });
+        if let Some(database) = database
+            && database.scan(text, &mut on_hit).is_ok()
+        {
+            return;
+        }
+        let glued = self
+            .without_spaces
+            .get_or_init(|| automaton(&glued(literals)));
         report_all(glued, text, &mut on_hit);
     }
 }

@@ -60,6 +60,7 @@ pub(crate) struct Skeleton {
     text_length: usize,
     blocks: Vec<Block>,
     shapes: u8,
+    pub has_digits: bool,
 }
 
 impl Skeleton {
@@ -79,7 +80,7 @@ impl Skeleton {
             ..Masks::default()
         };
         let mut spelled = [b' '; 2 * BLOCK];
-        let mut spill = 0;
+        let (mut spill, mut digits) = (0, 0);
         for index in 0..=whole.len() {
             let block = whole.get(index).unwrap_or(&last);
             let masks = spell(block, &mut spelled, &mut spill);
@@ -90,6 +91,7 @@ impl Skeleton {
             };
             let shapes = shapes(previous, masks, padding, index == 0);
             self.shapes |= shapes;
+            digits |= masks.digits;
             self.blocks.push(Block {
                 separators: masks.separators,
                 signs: masks.signs,
@@ -100,6 +102,7 @@ impl Skeleton {
             self.append(&spelled, !repeated);
             previous = masks;
         }
+        self.has_digits = digits != 0;
         pairs::write(&self.buffer[..self.length], &mut self.pairs);
     }
 
@@ -177,6 +180,28 @@ impl Skeleton {
             }
         }
         stretches
+    }
+
+    /// Spans of the text such that every shape ends in one.
+    pub fn shape_ends(&self) -> impl Iterator<Item = Span> {
+        let blocks = self.blocks.iter().enumerate();
+        let wide = blocks.filter(|(_, block)| block.shapes & !(Shape::Sign as u8) != 0);
+        let wide = wide.map(|(index, _)| {
+            let end = self.text_length.min((index + 1) * BLOCK);
+            end.saturating_sub(1).min(index * BLOCK)..end
+        });
+        wide.chain(self.signs().map(|at| at..at + 1))
+    }
+
+    /// How much of the skeleton was made from the text up to and with the byte at this offset.
+    #[inline]
+    pub fn length_through(&self, at: usize) -> usize {
+        let (index, block) = (at / BLOCK, &self.blocks[at / BLOCK]);
+        let carry = index
+            .checked_sub(1)
+            .map_or(1, |before| self.blocks[before].separators >> 63);
+        let repeated = block.separators & (block.separators << 1 | carry);
+        block.start as usize + (!repeated << (BLOCK - 1 - at % BLOCK)).count_ones() as usize
     }
 
     /// The offset of every sign in the text.

@@ -50,7 +50,8 @@ pub(crate) struct Triggers {
     sets: usize,
     /// Each is a pattern, its places and its reach.
     near_long_tokens: Vec<(u32, u8, usize)>,
-    always: Vec<(u32, u8)>,
+    /// Each is a pattern, its places, and whether it needs a digit.
+    always: Vec<(u32, u8, bool)>,
     always_places: u8,
     profiles: Vec<Profile>,
 }
@@ -90,6 +91,15 @@ pub(crate) struct Sightings {
 impl Sightings {
     pub fn has_cues(&self) -> bool {
         !(self.rot13.is_empty() && self.reversed.is_empty())
+    }
+
+    /// Forgets all that was seen so far.
+    #[inline]
+    pub fn forget(&mut self) {
+        self.origin += u64::from(self.length) + 1;
+        self.windows.clear();
+        self.rot13.clear();
+        self.reversed.clear();
     }
 
     fn open(&mut self, pattern: u32, start: u32, anchor: u32, end: u32) {
@@ -133,7 +143,7 @@ impl Triggers {
                 Trigger::LongToken => {
                     near_long_tokens.push((index, places, pattern.reach as usize))
                 }
-                Trigger::Always => always.push((index, places)),
+                Trigger::Always => always.push((index, places, pattern.reach_from_digit.is_some())),
             }
             let signal = pattern.signal;
             profiles.push(Profile { signal, words });
@@ -146,7 +156,7 @@ impl Triggers {
             watchers_of_set: Lists::new(catalog.sets.len(), watchers),
             sets: catalog.sets.len(),
             near_long_tokens,
-            always_places: always.iter().fold(0, |all, (_, places)| all | places),
+            always_places: always.iter().fold(0, |all, (_, places, _)| all | places),
             always,
             profiles,
         }
@@ -172,23 +182,28 @@ impl Triggers {
         self.profiles[pattern as usize]
     }
 
+    /// Whether a pattern of these places has no anchors.
+    #[inline]
+    pub fn always_runs_any(&self, places: u8) -> bool {
+        self.always_places & places != 0
+    }
+
     /// Begins a search, with the windows that depend on no literal.
     #[inline]
     pub fn begin(&self, seen: &mut Sightings, skeleton: &Skeleton, places: u8) {
-        seen.origin += u64::from(seen.length) + 1;
+        seen.forget();
         seen.length = skeleton.bytes().len() as u32;
-        seen.windows.clear();
-        seen.rot13.clear();
-        seen.reversed.clear();
         if seen.last_seen.len() < self.sets {
             seen.last_seen.resize(self.sets, 0);
         }
         if seen.last_window.len() < self.profiles.len() {
             seen.last_window.resize(self.profiles.len(), 0);
         }
-        if self.always_places & places != 0 {
-            for &(pattern, _) in self.always.iter().filter(|p| p.1 & places != 0) {
-                seen.open(pattern, 0, 0, u32::MAX);
+        if self.always_runs_any(places) {
+            for &(pattern, own_places, needs_digit) in &self.always {
+                if own_places & places != 0 && (skeleton.has_digits || !needs_digit) {
+                    seen.open(pattern, 0, 0, u32::MAX);
+                }
             }
         }
         for stretch in skeleton.stretches(Shape::LongToken) {

@@ -100,6 +100,48 @@ fn spans_searched(index: u32, folded: &str, workspace: &mut Workspace) -> Vec<Sp
 }
 
 #[test]
+fn a_program_finds_what_the_regex_crate_finds() {
+    let compiled = &*RuleSet::built_in().compiled;
+    let catalog = &compiled.catalog;
+    let patterns = (0..catalog.patterns.len() as u32).map(|n| compiled.pattern(n, Spacing::Words));
+    let vetoes = (0..).zip(&catalog.signals).flat_map(|(signal, all)| {
+        (0..all.vetoes.len()).map(move |n| compiled.veto(signal, n, Spacing::Words))
+    });
+    let (mut random, mut compared, mut given_up) = (Rng::with_seed(7), 0, 0);
+    for expression in patterns.chain(vetoes) {
+        let hir = expression.source.hir(Spacing::Words).unwrap();
+        let plain = &expression.automaton().ok().unwrap().regex;
+        let program = expression.program().unwrap();
+        for _ in 0..20 {
+            let mut bytes = Vec::new();
+            for joint in ["", " ", "_", "\n", "é"]
+                .repeat(2)
+                .split_off(random.usize(6..10))
+            {
+                write_match(&hir, &mut random, &mut bytes);
+                bytes.extend(joint.bytes().filter(|_| random.bool()));
+            }
+            let text = String::from_utf8_lossy(&bytes);
+            let [start, cut] = [(); 2].map(|()| random.usize(..9).saturating_sub(4));
+            let start = text.floor_char_boundary(start);
+            let end = text.floor_char_boundary(text.len().saturating_sub(cut));
+            let input = regex_automata::Input::new(&*text).span(start..end.max(start));
+            let Ok(found) = program.find(&input, &mut 1_000_000) else {
+                given_up += 1;
+                continue;
+            };
+            let mut groups = plain.create_captures();
+            plain.search_captures(&input, &mut groups);
+            let group = |n| groups.get_group(n).map(|span| span.range());
+            let found = found.map(|found| (found.whole, found.value));
+            assert_eq!(found, group(0).map(|whole| (whole, group(1))), "{input:?}");
+            compared += usize::from(found.is_some());
+        }
+    }
+    assert!(given_up * 100 < compared, "{given_up} against {compared}");
+}
+
+#[test]
 fn a_scan_looks_wherever_a_pattern_matches() {
     let files = RuleFile::read_folder(concat!(env!("CARGO_MANIFEST_DIR"), "/rules").as_ref());
     let mut catalog = Catalog::default();

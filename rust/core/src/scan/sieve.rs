@@ -1,0 +1,105 @@
+//! Searches many short fields at once, since most of a short search is its fixed cost. Only the
+//! fields in which it finds something need a scan of their own.
+
+use super::queries::MAX_PAIRED;
+use super::{Workspace, with_workspace};
+use crate::rules::RuleSet;
+use crate::{Span, detect};
+
+/// Fields of a record, written one after the other as entries of JSON.
+#[derive(Default)]
+pub struct Sieve {
+    written: String,
+    fields: Vec<Place>,
+}
+
+struct Place {
+    key: Option<Span>,
+    text: Span,
+}
+
+impl Sieve {
+    /// Adds a field, unless the search for literals could not clear it.
+    #[inline]
+    pub fn add(&mut self, key: Option<&str>, text: &str) -> bool {
+        let fits = |text: &str| text.len() <= MAX_PAIRED && text.is_ascii();
+        if !(fits(text) && key.map_or_else(|| detect::is_too_plain(text), fits)) {
+            return false;
+        }
+        self.written.push('"');
+        let key = key.map(|key| self.write(key, "\": \""));
+        let text = self.write(text, "\"");
+        self.fields.push(Place { key, text });
+        true
+    }
+
+    #[inline(always)]
+    fn write(&mut self, text: &str, closing: &str) -> Span {
+        let start = self.written.len();
+        self.written.push_str(text);
+        self.written.push_str(closing);
+        start..start + text.len()
+    }
+
+    /// Whether more fields would make the search no cheaper.
+    pub fn is_full(&self) -> bool {
+        self.written.len() >= 4096
+    }
+
+    /// The key and the text of a field, by its number.
+    pub fn field(&self, index: usize) -> (Option<&str>, &str) {
+        let Place { key, text } = &self.fields[index];
+        let written = |span: &Span| &self.written[span.clone()];
+        (key.as_ref().map(written), written(text))
+    }
+
+    /// Forgets the fields.
+    pub fn clear(&mut self) {
+        self.written.clear();
+        self.fields.clear();
+    }
+
+    /// For each field, whether a rule could match it.
+    pub fn suspects(&self, rules: &RuleSet, places: u8) -> Vec<bool> {
+        let compiled = &*rules.compiled;
+        if self.fields.len() < 2 || compiled.triggers.always_runs_any(places) {
+            return vec![true; self.fields.len()];
+        }
+        let mut suspects = vec![false; self.fields.len()];
+        with_workspace(|workspace| {
+            let Workspace {
+                skeleton,
+                sightings: seen,
+            } = workspace;
+            skeleton.build(&self.written);
+            let holding = |at: usize| self.fields.partition_point(|field| field.text.end < at);
+            for span in skeleton.shape_ends() {
+                suspects[holding(span.start)..=holding(span.end - 1)].fill(true);
+            }
+            compiled.triggers.begin(seen, skeleton, places);
+            seen.forget();
+            let end_of = |field: usize| skeleton.length_through(self.fields[field].text.end);
+            let (mut field, mut field_end) = (0, end_of(0));
+            let literals = &compiled.catalog.literals;
+            let mut last_end = 0;
+            compiled
+                .searcher
+                .search(literals, skeleton, |literal, end| {
+                    // A search that failed begins again.
+                    if end < std::mem::replace(&mut last_end, end) {
+                        (field, field_end) = (0, end_of(0));
+                    }
+                    while end > field_end {
+                        field += 1;
+                        field_end = end_of(field);
+                        seen.forget();
+                    }
+                    if !suspects[field] {
+                        compiled.triggers.sight(seen, places, literal, end);
+                        suspects[field] = seen.has_cues() || !seen.windows.is_empty();
+                    }
+                });
+        });
+        suspects
+    }
+}
