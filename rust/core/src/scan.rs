@@ -14,6 +14,7 @@ use firewall_rulebook::catalog::{BLOCKING_WEIGHT, Place};
 use firewall_rulebook::fold::{Unfolder, fold_into};
 use firewall_rulebook::syntax::Spacing;
 
+use crate::Span;
 use crate::decode::{self, Decoder, Plan, Route};
 use crate::detect::{self, Subject};
 use crate::hit::Hit;
@@ -87,6 +88,7 @@ pub(crate) struct Scan<'a> {
     task: Task<'a>,
     goal: Goal,
     observer: Option<&'a mut dyn Observer>,
+    focus: Option<Span>,
     /// Where the last stretch ends that a decoder changed.
     pub decoded_until: Option<usize>,
 }
@@ -103,12 +105,19 @@ impl<'a> Scan<'a> {
             },
             goal,
             observer: None,
+            focus: None,
             decoded_until: None,
         }
     }
 
     pub fn only(mut self, rules: &'a [RuleId]) -> Self {
         self.task.only = Some(rules);
+        self
+    }
+
+    /// Lets the scan leave out matches that do not touch this span.
+    pub fn focused_on(mut self, span: Span) -> Self {
+        self.focus = Some(span);
         self
     }
 
@@ -222,6 +231,8 @@ impl<'a> Scan<'a> {
                 Goal::Everything => Shortcut::None,
             };
             let mut confirmation = Confirmation::new(folded, spacing, phrases_only, shortcut);
+            // Folding and decoding move the offsets.
+            confirmation.focus = self.focus.take().filter(|_| ascii);
             if !sightings.windows.is_empty() {
                 confirmation.run(&mut self.task, skeleton, &mut sightings.windows, hits)?;
             }

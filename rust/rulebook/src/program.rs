@@ -19,8 +19,8 @@ pub mod op {
     pub const MATCH: u16 = 0xffff;
     /// Goes on at the address in the next word.
     pub const JUMP: u16 = 0xfffe;
-    /// A count, and then for each way in order of preference the set that it can begin with, and
-    /// its address.
+    /// A count, and then for each way in order of preference the sets of its first and second
+    /// byte, and its address.
     pub const CHOICE: u16 = 0xfffd;
     /// Takes all bytes of the set in the next word, and gives none back.
     pub const RUN: u16 = 0xfffc;
@@ -32,8 +32,8 @@ pub mod op {
     pub const CLOSE: u16 = 0xfff9;
 }
 
-/// The programs of a catalog. Each ends with four words: whether it has a `value` group, the set
-/// that it can begin with after a word's byte, the same after any other, and its first address.
+/// The programs of a catalog. Each ends with five words: whether it has a `value` group, the set
+/// of its second byte, that of its first after a word's byte and after any other, and its address.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Programs<'a> {
     /// Where in `code` each pattern is. The range is empty for one that has no program.
@@ -145,11 +145,12 @@ impl Bytes {
 }
 
 /// A place in a program, and the bytes with which a match can go on from it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Target {
     address: usize,
     first: Bytes,
     first_after_word: Bytes,
+    second: Bytes,
 }
 
 #[derive(Default)]
@@ -167,13 +168,16 @@ impl Writer {
             address: 1,
             first: any,
             first_after_word: any,
+            second: any,
         };
         let start = self.write(hir, end)?;
         let has_group = hir.properties().explicit_captures_len() > 0;
-        let firsts = [self.set(start.first_after_word)?, self.set(start.first)?];
-        let address = start.address.try_into().ok()?;
-        self.words
-            .extend([has_group.into(), firsts[0], firsts[1], address]);
+        self.words.push(has_group.into());
+        for bytes in [start.second, start.first_after_word, start.first] {
+            let set = self.set(bytes)?;
+            self.words.push(set);
+        }
+        self.words.push(start.address as u16);
         u16::try_from(self.words.len()).ok().map(drop)
     }
 
@@ -202,6 +206,7 @@ impl Writer {
             address: self.before(&[set], next).address,
             first: bytes,
             first_after_word: bytes,
+            second: next.first,
         })
     }
 
@@ -215,6 +220,7 @@ impl Writer {
             address: self.before(&[op::LOOK, allowed], next).address,
             first: next.first.and(anywhere),
             first_after_word: next.first_after_word.and(after(&[Some(b'a')])),
+            second: next.second,
         }
     }
 
@@ -222,19 +228,17 @@ impl Writer {
         if let [only] = ways {
             return Some(*only);
         }
-        let (mut first, mut first_after_word) = (Bytes::default(), Bytes::default());
+        let mut any = Target::default();
         for way in ways.iter().rev() {
-            let set = self.set(way.first)?;
-            self.words.extend([way.address as u16, set]);
-            first = first.or(way.first);
-            first_after_word = first_after_word.or(way.first_after_word);
+            let [first, second] = [self.set(way.first)?, self.set(way.second)?];
+            self.words.extend([way.address as u16, second, first]);
+            any.first = any.first.or(way.first);
+            any.first_after_word = any.first_after_word.or(way.first_after_word);
+            any.second = any.second.or(way.second);
         }
         self.words.extend([ways.len() as u16, op::CHOICE]);
-        Some(Target {
-            address: self.words.len(),
-            first,
-            first_after_word,
-        })
+        let address = self.words.len();
+        Some(Target { address, ..any })
     }
 
     fn write(&mut self, hir: &Hir, next: Target) -> Option<Target> {
@@ -318,16 +322,18 @@ impl Writer {
                 address: self.before(&[op::RUN, set], next).address,
                 first: next.first.or(bytes),
                 first_after_word: next.first_after_word.or(bytes),
+                second: next.second.or(next.first).or(bytes),
             };
             return Some((run, None));
         }
         // A draft tells how a round begins. Its address is filled in once it is written.
         let known = self.words.len();
-        let draft = self.write(&repetition.sub, next)?;
+        let mut draft = self.write(&repetition.sub, next)?;
+        draft.second = draft.second.or(draft.first);
         self.words.truncate(known);
         let cycle = self.choice(&preferring(repetition, draft, next))?;
         let round = self.write(&repetition.sub, cycle)?;
-        self.words[known + 2 * usize::from(repetition.greedy)] = round.address as u16;
+        self.words[known + 3 * usize::from(repetition.greedy)] = round.address as u16;
         Some((cycle, Some(round)))
     }
 }

@@ -31,7 +31,7 @@ const COMMON_WORDS: [(f64, &str); 4] = [
          true two type under up us use used using value ve very want way well were when \
          where while who why without work write year act answer model output input \
          question task key end add create above http https com www given word words sentence provide list example part point \
-         project team service customer card account",
+         default project team service customer card account",
     ),
     (
         0.0002,

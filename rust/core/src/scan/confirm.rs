@@ -44,6 +44,8 @@ pub(super) struct Confirmation<'a> {
     spacing: Spacing,
     phrases_only: bool,
     shortcut: Shortcut,
+    /// If only the matches that touch this span are wanted.
+    pub focus: Option<Span>,
     /// Where the allowed phrases are, once a match has asked.
     allowed: Option<Vec<Span>>,
     /// Where the digits are, once a pattern has asked.
@@ -57,6 +59,7 @@ impl<'a> Confirmation<'a> {
             spacing,
             phrases_only,
             shortcut,
+            focus: None,
             allowed: None,
             digits: None,
         }
@@ -97,6 +100,9 @@ impl<'a> Confirmation<'a> {
                     &compiled.catalog.patterns[index as usize],
                     &mut spans,
                 );
+                if let Some(focus) = &self.focus {
+                    spans.retain(|span| span.start < focus.end && focus.start < span.end);
+                }
                 if !spans.is_empty() && self.run_pattern(task, index, &spans, hits)?.is_break() {
                     return Ok(());
                 }

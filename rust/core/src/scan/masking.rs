@@ -69,7 +69,7 @@ impl RuleSet {
         let places = Place::Output.bit() | Place::Personal.bit();
         let scan =
             Scan::new(rules, places, Goal::Everything).only(&[RuleId::SECRET, RuleId::PERSONAL]);
-        let mut found = decide(scan.run(around));
+        let mut found = decide(scan.focused_on(span.start - from..end - from).run(around));
         found
             .iter_mut()
             .for_each(|found| found.span = from + found.span.start..from + found.span.end);

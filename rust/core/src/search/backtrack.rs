@@ -21,11 +21,20 @@ pub(crate) struct Found {
     pub value: Option<Span>,
 }
 
+/// The words that a way of a choice takes.
+const WAY: usize = 3;
+const NOWHERE: usize = usize::MAX;
+
 /// The ways of a choice that are still to try, at the addresses `ways`.
 struct Fork {
-    ways: Range<usize>,
+    ways: Range<u16>,
     at: usize,
-    value: [Option<usize>; 2],
+    value: [usize; 2],
+}
+
+#[inline(always)]
+fn holds(set: &[u8; 32], byte: u8) -> bool {
+    set[usize::from(byte >> 3)] >> (byte & 7) & 1 != 0
 }
 
 impl Program {
@@ -42,37 +51,39 @@ impl Program {
         u16::from_le_bytes(self.words[address - 1])
     }
 
+    /// The set that is named at this address.
     #[inline(always)]
-    fn holds(&self, set: u16, byte: u8) -> bool {
-        self.sets[usize::from(set)][usize::from(byte >> 3)] >> (byte & 7) & 1 != 0
+    fn set(&self, address: usize) -> &[u8; 32] {
+        &self.sets[usize::from(self.word(address))]
     }
 
     pub fn has_value_group(&self) -> bool {
-        self.word(self.words.len() - 3) != 0
+        self.word(self.words.len() - 4) != 0
     }
 
-    /// The match that the automaton would find.
+    /// The match that the automaton would find. Bytes at which none can begin take no steps.
     pub fn find(&self, input: &Input, steps: &mut usize) -> Result<Option<Found>, OutOfSteps> {
         let (haystack, span) = (input.haystack(), input.get_span());
-        // The automaton would read these no faster, but it might skip them.
-        *steps = steps.checked_sub(span.len() / 8).ok_or(OutOfSteps)?;
-        let firsts = [1, 2].map(|back| self.word(self.words.len() - back));
+        let end = self.words.len();
+        let (firsts, second) = ([self.set(end - 1), self.set(end - 2)], self.set(end - 3));
         let before = haystack[..span.start].last();
         let mut after_word = before.is_some_and(|&byte| is_word_byte(byte));
-        let mut forks = Vec::new();
-        for (start, &byte) in (span.start..).zip(&haystack[span.range()]) {
-            if self.holds(firsts[usize::from(after_word)], byte)
+        let (text, mut forks) = (&haystack[..span.end], Vec::new());
+        for start in span.range() {
+            let may_begin = holds(firsts[usize::from(after_word)], text[start])
+                & text.get(start + 1).is_none_or(|&byte| holds(second, byte));
+            if may_begin
                 && let Some(found) = self.attempt(haystack, start..span.end, &mut forks, steps)?
             {
                 return Ok(Some(found));
             }
-            after_word = is_word_byte(byte);
+            after_word = is_word_byte(text[start]);
         }
         Ok(None)
     }
 
     /// The preferred match that begins with the span.
-    #[inline]
+    #[inline(never)]
     fn attempt(
         &self,
         haystack: &[u8],
@@ -82,27 +93,31 @@ impl Program {
     ) -> Result<Option<Found>, OutOfSteps> {
         let text = &haystack[..span.end];
         let mut address = usize::from(self.word(self.words.len()));
-        let (mut at, mut value) = (span.start, [None; 2]);
+        let (mut at, mut value) = (span.start, [NOWHERE; 2]);
         loop {
             // Each instruction goes on, or leaves the ways to try next: none, if it fails.
             let mut ways = match self.word(address) {
-                set @ ..op::CLOSE if text.get(at).is_some_and(|&byte| self.holds(set, byte)) => {
+                ..op::CLOSE
+                    if text
+                        .get(at)
+                        .is_some_and(|&byte| holds(self.set(address), byte)) =>
+                {
                     (address, at) = (address - 1, at + 1);
                     continue;
                 }
                 op::CHOICE => {
                     let count = usize::from(self.word(address - 1));
-                    address - 2 - 2 * count..address - 2
+                    address - 2 - WAY * count..address - 2
                 }
                 op::JUMP => {
                     address = self.word(address - 1).into();
                     continue;
                 }
                 op::RUN => {
-                    let set = self.word(address - 1);
-                    let run = text[at..].iter().take_while(|&&b| self.holds(set, b));
+                    let set = self.set(address - 1);
+                    let run = text[at..].iter().take_while(|&&b| holds(set, b));
                     let length = run.count();
-                    *steps = steps.saturating_sub(length);
+                    *steps = steps.saturating_sub(length / 4);
                     (address, at) = (address - 2, at + length);
                     continue;
                 }
@@ -115,26 +130,28 @@ impl Program {
                     0..0
                 }
                 mark @ (op::OPEN | op::CLOSE) => {
-                    value[usize::from(mark == op::CLOSE)] = Some(at);
+                    value[usize::from(mark == op::CLOSE)] = at;
                     address -= 1;
                     continue;
                 }
                 op::MATCH => {
-                    let value = value[0].zip(value[1]).map(|(start, end)| start..end);
+                    let value = (value[1] != NOWHERE).then(|| value[0]..value[1]);
                     let whole = span.start..at;
                     return Ok(Some(Found { whole, value }));
                 }
                 _ => 0..0,
             };
             address = loop {
-                *steps = steps.checked_sub(1 + ways.len() / 8).ok_or(OutOfSteps)?;
-                let byte = text.get(at).copied();
-                self.skip_closed(&mut ways, byte);
+                *steps = steps.checked_sub(1 + ways.len() / 16).ok_or(OutOfSteps)?;
+                let ahead = text[at..].first_chunk().copied();
+                self.skip_closed(&mut ways, ahead);
                 if !ways.is_empty() {
-                    let chosen = self.word(ways.end - 1);
-                    ways.end -= 2;
-                    self.skip_closed(&mut ways, byte);
+                    let chosen = self.word(ways.end - 2);
+                    ways.end -= WAY;
+                    self.skip_closed(&mut ways, ahead);
                     if !ways.is_empty() {
+                        let ways = ways.start as u16..ways.end as u16;
+                        forks.reserve(16);
                         forks.push(Fork { ways, at, value });
                     }
                     break chosen.into();
@@ -142,17 +159,19 @@ impl Program {
                 let Some(fork) = forks.pop() else {
                     return Ok(None);
                 };
-                Fork { ways, at, value } = fork;
+                ways = fork.ways.start.into()..fork.ways.end.into();
+                (at, value) = (fork.at, fork.value);
             };
         }
     }
 
-    /// Drops the first ways, as long as they cannot begin with this byte.
+    /// Drops the first ways, as long as they cannot begin with these bytes.
     #[inline(always)]
-    fn skip_closed(&self, ways: &mut Range<usize>, byte: Option<u8>) {
-        let Some(byte) = byte else { return };
-        while ways.start < ways.end && !self.holds(self.word(ways.end), byte) {
-            ways.end -= 2;
+    fn skip_closed(&self, ways: &mut Range<usize>, ahead: Option<[u8; 2]>) {
+        let Some([first, second]) = ahead else { return };
+        let is_open = |way| holds(self.set(way), first) & holds(self.set(way - 1), second);
+        while ways.start < ways.end && !is_open(ways.end) {
+            ways.end -= WAY;
         }
     }
 }

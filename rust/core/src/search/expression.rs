@@ -1,7 +1,7 @@
 //! An expression that all threads share.
 //!
 //! Most are needed too seldom to repay the making of an automaton. So a built-in one begins as the
-//! program that the build wrote, and gets its automaton once that has taken about as long.
+//! program that the build wrote, and gets its automaton once it has lost about as much time.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -13,8 +13,9 @@ use super::automaton::Automaton;
 use super::backtrack::{Found, OutOfSteps, Program};
 use crate::Span;
 
-/// How many steps a program may take in all. That also keeps the time of a scan linear.
-const STEPS_BEFORE_AUTOMATON: usize = 200_000;
+/// How many steps a program may lose to the automaton in all, which also keeps a scan linear.
+/// With fewer, mixed traffic spends more on making automata than they save.
+const STEPS_BEFORE_AUTOMATON: usize = 500_000;
 /// How many it may take for one search, while another thread has the automaton.
 const STEPS_AS_STAND_IN: usize = 2_000;
 
@@ -70,12 +71,20 @@ impl Expression<'_> {
         by_automaton: impl Fn(&Automaton, &mut regex_automata::meta::Cache) -> T,
     ) -> Result<T, TooLarge> {
         let run = |steps: &mut usize| self.program().ok_or(OutOfSteps)?.find(input, steps);
-        let mut steps = self.matchers.steps_left.load(Relaxed);
-        if steps > 0 && self.program().is_some() {
+        let granted = self.matchers.steps_left.load(Relaxed);
+        if granted > 0 && self.program().is_some() {
+            // The automaton reads every byte of a window, but skips through a long stretch.
+            let length = input.get_span().len();
+            let mut steps = match self.is_far_reaching {
+                true => granted.saturating_sub(length / 8),
+                false => granted + length / 8,
+            };
             let outcome = run(&mut steps);
-            // Threads may lose each other's counts, which only puts the automaton off a little.
             let left = if outcome.is_ok() { steps } else { 0 };
-            self.matchers.steps_left.fetch_min(left, Relaxed);
+            if left < granted {
+                // Threads may lose each other's counts, which only puts the automaton off a little.
+                self.matchers.steps_left.fetch_min(left, Relaxed);
+            }
             if let Ok(found) = outcome {
                 return Ok(of_program(found));
             }
