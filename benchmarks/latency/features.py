@@ -24,6 +24,23 @@ import firewall_sdk
 firewall_sdk.scan_input("Where is my order?", max_input_length=8000)
 print([time.perf_counter() - started, resident("VmHWM") - before])
 """
+_THREADS = """
+import sys, threading
+from benchmarks.robustness.hostile_texts import examples
+from benchmarks.robustness.worst_case import memory
+from firewall_sdk import Firewall
+fw, count = Firewall(), int(sys.argv[1])
+text = "\\n".join(examples("must_match") + examples("must_not_match"))
+# These are long enough to give up the GIL, so that the threads really overlap.
+parts = [text[start : start + 20_000] for start in range(0, len(text), 20_000)]
+barrier = threading.Barrier(count, lambda: print(memory("VmRSS")))
+def scan():
+    for part in parts * (80 // count):
+        fw.findings(part, "data")
+    barrier.wait()
+for _ in range(count):
+    threading.Thread(target=scan).start()
+"""
 _STREAMS = """
 from firewall_sdk import Firewall
 fw = Firewall(allowed_hosts=hosts)
@@ -168,11 +185,22 @@ def start_up(workers: Workers, effort: Effort) -> Iterator[Figure]:
     yield Figure("Import and first scan, memory", memory / 1e6, "MB", "peak resident, added", 30)
 
 
+def threads(workers: Workers, effort: Effort) -> Iterator[Figure]:
+    if sys.platform != "linux":
+        print("The memory of threads is not measured: that takes Linux", file=sys.stderr)
+        return
+    command, root = [sys.executable, "-c", _THREADS], Path(__file__).parents[2]
+    one, eight = (int(subprocess.check_output([*command, n], cwd=root)) / 1e6 for n in "18")
+    detail = f"{eight:.0f} MB with eight against {one:.0f} MB with one, on the rules' examples"
+    yield Figure("Memory for each further scanning thread", (eight - one) / 7, "MB", detail, 5)
+
+
 FEATURES: dict[str, Callable[[Workers, Effort], Iterator[Figure]]] = {
     "client": client,
     "scan_data": structured_data,
     "stream": stream,
     "own rules": own_rules,
     "scan_many": batch,
+    "threads": threads,
     "start-up": start_up,
 }
