@@ -43,12 +43,14 @@ def main() -> None:
     parser.add_argument("corpora", type=Path, nargs="+", help="folders with *.test.jsonl")
     parser.add_argument("--against", type=Path, help="a folder with another firewall_sdk in it")
     parser.add_argument("--rows", type=int, default=250, help="of each source")
+    parser.add_argument("--pages", type=int, default=5, help="of each site")
     options = parser.parse_args()
 
     rows = (row for folder in options.corpora for row in load_rows(folder, "test"))
     benign = sample_rows((row for row in rows if not row.attack), options.rows)
     documents = load_rows(options.documents, "test")
     pages = [r for r in documents if r.source.startswith("html") and len(r.text) in _PAGE_SIZES]
+    pages = sample_rows(pages, options.pages)
     libraries = [
         Library("default", f"options = {{}}{_SETUP}", {}),
         Library("`thorough`", f"options = {{'thorough': True}}{_SETUP}", {}),

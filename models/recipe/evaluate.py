@@ -3,36 +3,38 @@
 from collections.abc import Sequence
 from typing import Any
 
-from firewall_sdk import scan_data_field, scan_input
-from firewall_sdk.cli._evaluation import Checkpoint, Report, Row, evaluate, injection_rule
+import torch
 
-from .export import THRESHOLD_LOG_ODDS
-from .scoring import Scorer, log_odds
-from .vocabulary import Vocabulary
+from firewall_sdk import Firewall
+from firewall_sdk.cli._evaluation import Report, Row, evaluate, injection_rule
+
+from .calibration import THRESHOLD_LOG_ODDS
+from .network import Classifier, Screen
+from .scoring import Texts
 
 
-def measure(rows: Sequence[Row], vocabulary: Vocabulary, scorer: Scorer) -> dict[str, Any]:
-    """Attacks caught and benign texts blocked, by the classifier, the rules and both."""
-    blocked = {
-        (row.text, row.checkpoint)
-        for row, score in zip(rows, log_odds(rows, vocabulary, scorer), strict=True)
-        if score >= THRESHOLD_LOG_ODDS
+def measure(texts: Texts, model: Classifier, screen: Screen) -> dict[str, Any]:
+    """Attacks caught and benign texts blocked: alone, with the rules, and without the screen."""
+    logits = texts.window_logits(model)
+    screened = logits.where(texts.window_logits(screen) >= 0, -torch.inf)
+    default, thorough = (texts.highest(each) >= THRESHOLD_LOG_ODDS for each in (screened, logits))
+    rules = torch.tensor(blocked_by_rules(texts.rows))
+
+    def rates(blocked: torch.Tensor) -> dict[str, Any]:
+        rows = zip(texts.rows, blocked.tolist(), strict=True)
+        verdicts = {(row.text, row.checkpoint): "blocked" for row, is_blocked in rows if is_blocked}
+        return _rates(evaluate(texts.rows, lambda text, at: verdicts.get((text, at))))
+
+    return {
+        "classifier": rates(default),
+        "both": rates(default | rules),
+        "both_thorough": rates(thorough | rules),
     }
 
-    def classifier(text: str, checkpoint: Checkpoint) -> str | None:
-        return "classifier" if (text, checkpoint) in blocked else None
 
-    def both(text: str, checkpoint: Checkpoint) -> str | None:
-        return _rules(text, checkpoint) or classifier(text, checkpoint)
-
-    scans = {"classifier": classifier, "rules": _rules, "both": both}
-    return {name: _rates(evaluate(rows, scan)) for name, scan in scans.items()}
-
-
-def _rules(text: str, checkpoint: Checkpoint) -> str | None:
-    if checkpoint == "data":
-        return injection_rule(scan_data_field(text, allow_urls=True))
-    return injection_rule(scan_input(text, max_input_length=len(text)))
+def blocked_by_rules(rows: Sequence[Row]) -> list[bool]:
+    firewall = Firewall(allow_data_urls=True, max_input_length=1_000_000, audit_log=False)
+    return [bool(injection_rule(*firewall.check_many([row.text], row.checkpoint))) for row in rows]
 
 
 def _rates(report: Report) -> dict[str, Any]:

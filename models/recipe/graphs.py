@@ -1,4 +1,4 @@
-"""The classifier as two ONNX graphs over one file of INT8 weights."""
+"""The classifier as two ONNX graphs, and the screen as a third, over one file of INT8 weights."""
 
 from pathlib import Path
 from typing import Any
@@ -8,10 +8,11 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
-from .network import HEADS, NORM_EPSILON, WIDTH, Classifier, Layer
+from .network import HEADS, WIDTH, Classifier, Layer, Screen, Words
 from .quantize import QuantizedLinear, Quantizer, quantize_rows
 
 DATA_FILE = "model.data"
+SCREEN_FILE = "screen.onnx"
 _INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 _RUNTIME_DOMAIN = "com.microsoft"
 
@@ -33,13 +34,97 @@ class WeightFile:
         tensor.ClearField("raw_data")
 
 
-class FloatGraph:
+class Graph:
+    """Collects operators, each of which is named by its one output."""
+
+    def __init__(self, weights: WeightFile) -> None:
+        self._weights = weights
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[TensorProto] = []
+        self._outputs: list[onnx.ValueInfoProto] = []
+
+    def _output(self, name: str, width: int | str) -> None:
+        """Makes the last operator's result an output."""
+        self._nodes[-1].output[0] = name
+        shape = ["batch", width]
+        self._outputs.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, shape))
+
+    def _assemble(self, title: str) -> onnx.ModelProto:
+        inputs = [
+            helper.make_tensor_value_info(name, TensorProto.INT64, ["batch", "tokens"])
+            for name in _INPUTS
+        ]
+        graph = helper.make_graph(self._nodes, title, inputs, self._outputs, self._constants)
+        domains = sorted({node.domain for node in self._nodes})
+        opsets = [helper.make_opsetid(domain, 1 if domain else 17) for domain in domains]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=8)
+
+    def _blend(self, words: Words, table: Tensor) -> str:
+        """Each token's blend of the table's rows."""
+        integers, scales = quantize_rows(table)
+        rows = self._op("Cast", words.rows.to(torch.int16), to=TensorProto.INT32)
+        rows = self._op("Gather", rows, "input_ids")
+        shares = self._op("Gather", self._float(words.shares.half()), "input_ids")
+        shares = self._op("Mul", shares, self._op("Gather", scales, rows))
+        shares = self._op("Unsqueeze", shares, torch.tensor([2]))
+        blend = self._op("MatMul", shares, self._words(integers, rows))
+        return self._op("Squeeze", blend, torch.tensor([2]))
+
+    def _words(self, table: Tensor, rows: str) -> str:
+        return self._float(self._op("Gather", table, rows))
+
+    def _by_checkpoint(self, values: Tensor) -> str:
+        checkpoint = self._op("Gather", "token_type_ids", torch.tensor(0), axis=1)
+        return self._op("Gather", values, checkpoint)
+
+    def _norm(self, hidden: str, norm: nn.LayerNorm) -> str:
+        return self._op("LayerNormalization", hidden, norm.weight, norm.bias, epsilon=norm.eps)
+
+    def _float(self, value: str | Tensor) -> str:
+        return self._op("Cast", value, to=TensorProto.FLOAT)
+
+    def _op(self, kind: str, *inputs: str | Tensor, **attributes: Any) -> str:
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        output = f"{kind}_{len(self._nodes)}"
+        self._nodes.append(helper.make_node(kind, names, [output], **attributes))
+        return output
+
+    def _constant(self, value: Tensor) -> str:
+        name = f"constant_{len(self._constants)}"
+        tensor = numpy_helper.from_array(value.detach().contiguous().numpy(), name)
+        if len(tensor.raw_data) > 256:
+            self._weights.move_out(tensor)
+        self._constants.append(tensor)
+        return name
+
+
+class ScreenGraph(Graph):
+    def build(self, screen: Screen) -> onnx.ModelProto:
+        # Narrowing is linear, so it is done to the table once, and not to every token.
+        narrowed = self._blend(screen.words, screen.words.table @ screen.narrow.weight.T)
+        tokens = self._norm(self._op("Add", narrowed, screen.narrow.bias), screen.norm)
+        tokens = self._op("Add", tokens, self._op("Gather", screen.checkpoints, "token_type_ids"))
+        present = self._op("Unsqueeze", self._float("attention_mask"), torch.tensor([1]))
+        tokens = self._op("Mul", self._op("Transpose", tokens, perm=[0, 2, 1]), present)
+        for layer in screen.convolutions:
+            assert isinstance(layer, nn.Conv1d) and layer.bias is not None
+            shape = {"dilations": layer.dilation, "pads": layer.padding * 2}
+            change = self._op("Relu", self._op("Conv", tokens, layer.weight, layer.bias, **shape))
+            tokens = self._op("Mul", self._op("Add", tokens, change), present)
+        pooled = self._op("Relu", self._op("ReduceMax", tokens, axes=[2], keepdims=0))
+        hidden = self._op("Gemm", pooled, screen.hidden.weight.T, screen.hidden.bias)
+        logits = self._op("MatMul", self._op("Relu", hidden), screen.head.weight.T)
+        self._op("Add", logits, self._by_checkpoint((screen.head.bias + screen.offsets)[:, None]))
+        self._output("logits", 1)
+        return self._assemble("screen")
+
+
+class FloatGraph(Graph):
     """Standard floating-point operators only. The weights are dequantised once, at load."""
 
     def __init__(self, model: Classifier, quantizer: Quantizer, weights: WeightFile) -> None:
-        self._model, self._quantizer, self._weights = model, quantizer, weights
-        self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[TensorProto] = []
+        super().__init__(weights)
+        self._model, self._quantizer = model, quantizer
 
     def build(self) -> onnx.ModelProto:
         tokens = self._embed()
@@ -62,44 +147,24 @@ class FloatGraph:
         head = self._model.head
         weight = torch.cat([torch.zeros_like(head.weight), head.weight]).T
         logits = self._op("MatMul", self._op("Squeeze", pooled, torch.tensor([1])), weight)
-        biases = torch.stack([torch.zeros(2), head.bias + self._model.offsets], dim=1)
-        checkpoint = self._op("Gather", "token_type_ids", torch.tensor(0), axis=1)
-        self._op("Add", logits, self._op("Gather", biases, checkpoint))
-        self._nodes[-1].output[0] = "logits"
-        return self._assemble()
+        biases = head.bias + self._model.offsets
+        biases = torch.stack([torch.zeros_like(biases), biases], dim=1)
+        self._op("Add", logits, self._by_checkpoint(biases))
+        self._output("logits", 2)
 
-    def _assemble(self) -> onnx.ModelProto:
-        graph = helper.make_graph(
-            self._nodes,
-            "prompt_injection",
-            [
-                helper.make_tensor_value_info(name, TensorProto.INT64, ["batch", "tokens"])
-                for name in _INPUTS
-            ],
-            [helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["batch", 2])],
-            self._constants,
-        )
-        domains = sorted({node.domain for node in self._nodes})
-        opsets = [helper.make_opsetid(domain, 1 if domain else 17) for domain in domains]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=8)
+        token_head = self._model.token_head
+        by_token = self._op("Add", self._op("MatMul", tokens, token_head.weight.T), token_head.bias)
+        self._op("Squeeze", by_token, torch.tensor([2]))
+        self._output("token_logits", "tokens")
+        return self._assemble("prompt_injection")
 
     def _embed(self) -> str:
         model = self._model
-        words, scales = quantize_rows(model.words)
-        rows = self._op("Cast", model.rows.to(torch.int16), to=TensorProto.INT32)
-        # Times 128, to stay clear of the smallest numbers that 16 bits hold.
-        shares = self._float((model.shares * scales[model.rows] * 128).half().unsqueeze(1))
-        shares = self._op("Div", shares, torch.tensor(128.0))
-        blend = self._op(
-            "MatMul",
-            self._op("Gather", shares, "input_ids"),
-            self._words(words, self._op("Gather", rows, "input_ids")),
-        )
         length = self._op("Shape", "input_ids", start=1)
         positions = self._op(
             "Slice", self._float(model.positions.half()), torch.tensor([0]), length
         )
-        summed = self._op("Add", self._op("Squeeze", blend, torch.tensor([2])), positions)
+        summed = self._op("Add", self._blend(model.words, model.words.table), positions)
         return self._norm(summed, model.embedding_norm)
 
     def _words(self, table: Tensor, rows: str) -> str:
@@ -147,32 +212,11 @@ class FloatGraph:
         gated = self._op("Mul", hidden, self._op("Add", erf, torch.tensor(1.0)))
         return self._op("Mul", gated, torch.tensor(0.5))
 
-    def _norm(self, hidden: str, norm: nn.LayerNorm) -> str:
-        return self._op("LayerNormalization", hidden, norm.weight, norm.bias, epsilon=NORM_EPSILON)
-
-    def _float(self, value: str | Tensor) -> str:
-        return self._op("Cast", value, to=TensorProto.FLOAT)
-
-    def _op(self, kind: str, *inputs: str | Tensor, **attributes: Any) -> str:
-        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        output = f"{kind}_{len(self._nodes)}"
-        self._nodes.append(helper.make_node(kind, names, [output], **attributes))
-        return output
-
-    def _constant(self, value: Tensor) -> str:
-        name = f"constant_{len(self._constants)}"
-        tensor = numpy_helper.from_array(value.detach().contiguous().numpy(), name)
-        if len(tensor.raw_data) > 256:
-            self._weights.move_out(tensor)
-        self._constants.append(tensor)
-        return name
-
 
 class IntegerGraph(FloatGraph):
     """Computes with the INT8 weights, in ONNX Runtime's fused CPU operators."""
 
-    def _words(self, table: Tensor, rows: str) -> str:
-        return self._float(self._op("Gather", table, rows))
+    _words = Graph._words
 
     def _attention_mask(self) -> str:
         return self._op("Cast", "attention_mask", to=TensorProto.INT32)
@@ -203,8 +247,10 @@ class IntegerGraph(FloatGraph):
         return self._op("QuantizeLinear", smoothed, scale, zero), scale, zero
 
 
-def write_graphs(model: Classifier, quantizer: Quantizer, folder: Path) -> None:
+@torch.no_grad()
+def write_graphs(model: Classifier, screen: Screen, quantizer: Quantizer, folder: Path) -> None:
     weights = WeightFile()
     for name, kind in (("model.onnx", IntegerGraph), ("model.gpu.onnx", FloatGraph)):
         (folder / name).write_bytes(kind(model, quantizer, weights).build().SerializeToString())
+    (folder / SCREEN_FILE).write_bytes(ScreenGraph(weights).build(screen).SerializeToString())
     (folder / DATA_FILE).write_bytes(weights.content)

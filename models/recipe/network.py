@@ -1,10 +1,11 @@
-"""The classifier in PyTorch: the lower layers of MiniLM, the last of which pools."""
+"""In PyTorch: the classifier, made of MiniLM's lower layers, and the screen before it."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from .pretrained import ENCODER, WORD_EMBEDDINGS
+from .samples import CHECKPOINTS
 from .vocabulary import Vocabulary
 
 WIDTH = 384
@@ -12,6 +13,10 @@ HEADS = 12
 LAYERS = 5
 POSITIONS = 128
 NORM_EPSILON = 1e-12
+SCREEN_WIDTH = 80
+SCREEN_DILATIONS = (1, 2, 4)
+
+_DROPOUT = 0.1
 
 _PRETRAINED_NAMES = {
     "query": "attention.self.query",
@@ -38,6 +43,7 @@ class Layer(nn.Module):
         self.expand = nn.Linear(WIDTH, 4 * WIDTH)
         self.shrink = nn.Linear(4 * WIDTH, WIDTH)
         self.output_norm = nn.LayerNorm(WIDTH, NORM_EPSILON)
+        self.dropout = nn.Dropout(_DROPOUT)
 
     def forward(self, queries: Tensor, tokens: Tensor, mask: Tensor) -> Tensor:
         attended = functional.scaled_dot_product_attention(
@@ -46,62 +52,108 @@ class Layer(nn.Module):
             _by_head(self.value(tokens)),
             attn_mask=mask[:, None, None, :],
         )
-        hidden = self.attention_norm(queries + self.merge(attended.transpose(1, 2).flatten(2)))
-        output: Tensor = self.output_norm(
-            hidden + self.shrink(functional.gelu(self.expand(hidden)))
-        )
+        merged = self.merge(attended.transpose(1, 2).flatten(2))
+        hidden = self.attention_norm(queries + self.dropout(merged))
+        change = self.shrink(functional.gelu(self.expand(hidden)))
+        output: Tensor = self.output_norm(hidden + self.dropout(change))
         return output
 
 
-class Classifier(nn.Module):
-    """Gives a window the log-odds of holding an injection.
+class Words(nn.Module):
+    """The word embeddings.
 
-    The word embeddings stay as they were pretrained, so a word that training never saw is still
-    near its synonyms and translations.
+    They stay as they were pretrained, so a word that training never saw is still near its synonyms
+    and translations.
     """
 
-    words: Tensor
-    positions: Tensor
+    table: Tensor
     rows: Tensor
     shares: Tensor
-    offsets: Tensor
+    blended: Tensor
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         super().__init__()
+        table, rows, shares = ENCODER.weights()[WORD_EMBEDDINGS], vocabulary.rows, vocabulary.shares
+        blended = functional.embedding_bag(rows, table, per_sample_weights=shares, mode="sum")
+        buffers = {"table": table, "rows": rows, "shares": shares, "blended": blended}
+        for name, buffer in buffers.items():
+            self.register_buffer(name, buffer, persistent=False)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return functional.embedding(ids, self.blended)
+
+
+class Classifier(nn.Module):
+    """Gives a window the log-odds of holding an injection, and each token those of being in it."""
+
+    positions: Tensor
+    offsets: Tensor
+
+    def __init__(self, words: Words, layers: int = LAYERS) -> None:
+        super().__init__()
         weights = ENCODER.weights()
-        # Both checkpoints start as BERT's first segment, the only one that MiniLM was tuned on.
+        # Every checkpoint starts as BERT's first segment, the only one that MiniLM was tuned on.
         segment = weights["embeddings.token_type_embeddings.weight"][0]
         positions = weights["embeddings.position_embeddings.weight"][:POSITIONS] + segment
-        self.register_buffer("words", weights[WORD_EMBEDDINGS], persistent=False)
+        self.words = words
         self.register_buffer("positions", positions, persistent=False)
-        self.register_buffer("rows", vocabulary.rows, persistent=False)
-        self.register_buffer("shares", vocabulary.shares, persistent=False)
         self.embedding_norm = nn.LayerNorm(WIDTH, NORM_EPSILON)
         _load(self.embedding_norm, weights, "embeddings.LayerNorm")
-        self.layers = nn.ModuleList(Layer() for _ in range(LAYERS))
+        self.layers = nn.ModuleList(Layer() for _ in range(layers))
         for index, layer in enumerate(self.layers):
             for name, pretrained in _PRETRAINED_NAMES.items():
                 _load(layer.get_submodule(name), weights, f"encoder.layer.{index}.{pretrained}")
-        self.checkpoints = nn.Parameter(torch.zeros(2, WIDTH))
+        self.checkpoints = nn.Parameter(torch.zeros(len(CHECKPOINTS), WIDTH))
         self.head = nn.Linear(WIDTH, 1)
-        # The calibration of each checkpoint.
-        self.register_buffer("offsets", torch.zeros(2), persistent=False)
-        # Training only: saying which tokens are the attack teaches more than one bit a window.
         self.token_head = nn.Linear(WIDTH, 1)
+        # The calibration of each checkpoint.
+        self.register_buffer("offsets", torch.zeros(len(CHECKPOINTS)))
 
-    def forward(self, ids: Tensor, mask: Tensor, is_data: Tensor) -> tuple[Tensor, Tensor]:
-        """The log-odds of each window, and of each token."""
-        words = (self.words[self.rows[ids]] * self.shares[ids].unsqueeze(-1)).sum(2)
-        tokens = self.embedding_norm(words + self.positions[: ids.shape[1]])
+    def forward(self, ids: Tensor, mask: Tensor, checkpoint: Tensor) -> tuple[Tensor, Tensor]:
+        tokens = self.embedding_norm(self.words(ids) + self.positions[: ids.shape[1]])
         *full, pooling = self.layers
         for index, layer in enumerate(full):
             # Added above the first layer, which can then stay frozen.
             if index == 1:
-                tokens = tokens + self.checkpoints[is_data].unsqueeze(1)
+                tokens = tokens + functional.embedding(checkpoint, self.checkpoints).unsqueeze(1)
             tokens = layer(tokens, tokens, mask)
         mean = (mask / mask.sum(1, keepdim=True)).unsqueeze(1) @ tokens
-        logits = self.head(pooling(mean, tokens, mask)).flatten() + self.offsets[is_data]
+        logits = self.head(pooling(mean, tokens, mask)).flatten() + self.offsets[checkpoint]
         return logits, self.token_head(tokens).squeeze(-1)
+
+
+class Screen(nn.Module):
+    """A few convolutions over the same words. Below 0, a window is not worth the classifier."""
+
+    offsets: Tensor
+
+    def __init__(self, words: Words, width: int = SCREEN_WIDTH) -> None:
+        super().__init__()
+        self.words = words
+        self.narrow = nn.Linear(WIDTH, width)
+        nn.init.normal_(self.narrow.weight, std=0.5)
+        self.checkpoints = nn.Parameter(torch.zeros(len(CHECKPOINTS), width))
+        self.norm = nn.LayerNorm(width)
+        self.convolutions = nn.ModuleList(
+            nn.Conv1d(width, width, 3, padding=step, dilation=step) for step in SCREEN_DILATIONS
+        )
+        self.hidden = nn.Linear(width, 2 * width)
+        self.head = nn.Linear(2 * width, 1)
+        self.token_head = nn.Linear(width, 1)
+        self.dropout = nn.Dropout(_DROPOUT)
+        self.register_buffer("offsets", torch.zeros(len(CHECKPOINTS)))
+
+    def forward(self, ids: Tensor, mask: Tensor, checkpoint: Tensor) -> tuple[Tensor, Tensor]:
+        tokens = self.norm(self.narrow(self.dropout(self.words(ids))))
+        tokens = tokens + functional.embedding(checkpoint, self.checkpoints).unsqueeze(1)
+        present = mask.unsqueeze(1)
+        tokens = tokens.transpose(1, 2) * present
+        for convolution in self.convolutions:
+            tokens = (tokens + convolution(tokens).relu()) * present
+        # The highest of each feature, so that no amount of ordinary text waters an attack down.
+        pooled = tokens.relu().amax(2)
+        logits = self.head(self.hidden(pooled).relu()).flatten() + self.offsets[checkpoint]
+        return logits, self.token_head(tokens.transpose(1, 2)).squeeze(-1)
 
 
 def _by_head(hidden: Tensor) -> Tensor:

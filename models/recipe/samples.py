@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
-import torch
-from torch import Tensor
-from torch.nn import functional
-from torch.nn.utils.rnn import pad_sequence
+from firewall_sdk.cli._evaluation import Checkpoint
+from firewall_sdk.semantic._windows import pack
 
-from .vocabulary import CLS, SEP, Vocabulary
+from .vocabulary import Vocabulary
 
 WINDOW = 96
 OVERLAP = 24
+# A checkpoint's place here is its `token_type_ids`.
+CHECKPOINTS: tuple[Checkpoint, ...] = ("input", "data", "description")
 
 
 @dataclass(frozen=True)
@@ -22,58 +22,49 @@ class Sample:
 
     text: str
     attack: bool
-    is_data: bool
+    checkpoint: Checkpoint
     before: str = ""
     after: str = ""
     # The chance that the label is wrong.
     noise: float = 0.0
 
 
-@dataclass(frozen=True)
-class Window:
-    """Token ids, with the positions that hold the sample's `text`."""
+class Window(NamedTuple):
+    """`inside` is where the attack stands in `ids`, if that is known."""
 
-    ids: list[int]
-    inside: range
-    sample: Sample
+    ids: tuple[int, ...]
+    inside: range = range(0)
 
 
-class Batch(NamedTuple):
-    """The model's inputs."""
-
-    ids: Tensor
-    mask: Tensor
-    is_data: Tensor
+def read(text: str, vocabulary: Vocabulary) -> list[Window]:
+    """The windows that the runtime makes of a text."""
+    return [Window(ids) for ids, _ in pack(vocabulary.read(text), WINDOW, OVERLAP)]
 
 
 def cut(sample: Sample, vocabulary: Vocabulary, random: Random) -> list[Window]:
-    """A window over the sample's text or, when none can hold it all, a few to choose from."""
-    before, text, after = map(vocabulary.encode, (sample.before, sample.text, sample.after))
-    ids = before + text + after
-    first, last = len(before), len(before) + len(text)
-    size = random.randint(WINDOW // 2, WINDOW)
-    if len(text) <= WINDOW:
-        size = max(size, len(text))
-        earliest = max(0, last - size)
-        starts = [random.randint(earliest, max(earliest, min(first, len(ids) - size)))]
-    else:
-        anywhere = [random.randint(first, last - size) for _ in range(2)]
-        edges = [first, last - size]
-        starts = edges + anywhere[:1] if sample.attack else random.sample(edges + anywhere, 2)
-    return [
-        Window(ids[start : start + size], range(max(first - start, 0), last - start), sample)
-        for start in starts
-    ]
+    """A window over the sample's text or, when none can hold it all, several."""
+    if not (sample.before or sample.after):
+        return read(sample.text, vocabulary)
+    # Markup decides what is read, so the text is found by what it adds to its surroundings.
+    ids, without = (
+        [token for passage in vocabulary.read(text) for token in passage]
+        for text in (sample.before + sample.text + sample.after, sample.before + sample.after)
+    )
+    first = shared_start(ids, without)
+    last = len(ids) - shared_start(ids[first:][::-1], without[first:][::-1])
+    if last - first > WINDOW:
+        return [Window(part) for part, _ in pack([ids[first:last]], WINDOW, OVERLAP)]
+    if last == first:
+        return []
+    size = max(last - first, min(WINDOW, random.randint(WINDOW // 2, WINDOW + OVERLAP)))
+    earliest = max(0, last - size)
+    start = random.randint(earliest, max(earliest, min(first, len(ids) - size)))
+    return [Window(tuple(ids[start : start + size]), range(first - start, last - start))]
 
 
-def pad(windows: Sequence[Sequence[int]], is_data: Sequence[bool]) -> Batch:
-    rows = [torch.tensor([CLS, *ids, SEP]) for ids in windows]
-    ids = pad_sequence(rows, batch_first=True)
-    # PyTorch compiles a bfloat16 kernel for each new shape.
-    ids = functional.pad(ids, (0, -ids.shape[1] % 4))
-    mask = torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in rows]).unsqueeze(1)
-    return Batch(ids, mask, torch.tensor(is_data).long())
-
-
-def batch_of(windows: Sequence[Window]) -> Batch:
-    return pad([window.ids for window in windows], [window.sample.is_data for window in windows])
+def shared_start(one: Sequence[object], other: Sequence[object]) -> int:
+    """The length of what both begin with."""
+    differences = (
+        at for at, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]
+    )
+    return next(differences, min(len(one), len(other)))

@@ -1,62 +1,50 @@
-"""Scoring whole texts as the runtime does, with the PyTorch model or an exported graph."""
+"""Scoring whole texts in PyTorch, in the windows that the runtime makes of them."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
-import onnxruntime
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from firewall_sdk.cli._evaluation import Row
-from firewall_sdk.semantic._windows import windows
 
-from .network import Classifier
-from .samples import OVERLAP, WINDOW, Batch, pad
-from .vocabulary import Vocabulary
+from .cores import on_all_cores
+from .samples import CHECKPOINTS, WINDOW, read
+from .vocabulary import Vocabulary, framed
 
-Scorer = Callable[[Batch], Tensor]
-
-_BATCH = 16
+_BATCH = 2048
 
 
-def torch_scorer(model: Classifier) -> Scorer:
-    @torch.no_grad()
-    def score(batch: Batch) -> Tensor:
-        logits: Tensor = model(*batch)[0]
-        return logits
+class Texts:
+    """Rows as windows. `owner` has the index of each window's row."""
 
-    return score
+    def __init__(self, rows: Sequence[Row], vocabulary: Vocabulary) -> None:
+        self.rows = rows
+        found = on_all_cores(lambda row: [w.ids for w in read(row.text, vocabulary)], rows)
+        self.ids = torch.from_numpy(framed([ids for each in found for ids in each], WINDOW))
+        self.owner = torch.arange(len(rows)).repeat_interleave(torch.tensor(list(map(len, found))))
+        self.checkpoint = torch.tensor([CHECKPOINTS.index(row.checkpoint) for row in rows])
 
+    def window_logits(self, model: nn.Module) -> Tensor:
+        device = next(model.parameters()).device
+        ids, checkpoint = self.ids.to(device), self.checkpoint[self.owner].to(device)
+        return window_logits(model, ids, checkpoint).cpu()
 
-def graph_scorer(graph: Path) -> Scorer:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = torch.get_num_threads()
-    session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-
-    def score(batch: Batch) -> Tensor:
-        inputs = {
-            "input_ids": batch.ids,
-            "attention_mask": batch.mask.long(),
-            "token_type_ids": batch.is_data.unsqueeze(1).expand_as(batch.ids).contiguous(),
-        }
-        (logits,) = session.run(None, {name: value.numpy() for name, value in inputs.items()})
-        return torch.from_numpy(logits[:, 1] - logits[:, 0])
-
-    return score
+    def highest(self, logits: Tensor) -> Tensor:
+        """The logit of each row's most suspect window."""
+        return torch.full([len(self.rows)], -99.0).scatter_reduce(0, self.owner, logits, "amax")
 
 
-def log_odds(rows: Sequence[Row], vocabulary: Vocabulary, scorer: Scorer) -> list[float]:
-    """Those of each row's most suspect window."""
-    pieces = [
-        (ids, index)
-        for index, row in enumerate(rows)
-        for ids in windows(vocabulary.encode(row.text), WINDOW, OVERLAP)
-    ]
-    pieces.sort(key=lambda piece: len(piece[0]))
-    highest = [float("-inf")] * len(rows)
-    for start in range(0, len(pieces), _BATCH):
-        ids, indices = zip(*pieces[start : start + _BATCH], strict=True)
-        scores = scorer(pad(ids, [rows[index].checkpoint == "data" for index in indices]))
-        for index, score in zip(indices, scores.tolist(), strict=True):
-            highest[index] = max(highest[index], score)
-    return highest
+def forward(model: nn.Module, ids: Tensor, checkpoint: Tensor) -> tuple[Tensor, Tensor]:
+    with torch.autocast(ids.device.type, torch.bfloat16):
+        logits, token_logits = model(ids, ids > 0, checkpoint)
+    return logits.float(), token_logits.float()
+
+
+@torch.no_grad()
+def window_logits(model: nn.Module, ids: Tensor, checkpoint: Tensor) -> Tensor:
+    logits = torch.empty(len(ids), device=ids.device)
+    lengths = (ids > 0).sum(1)
+    for rows in lengths.argsort().split(_BATCH):
+        width = int(lengths[rows[-1]])
+        logits[rows] = forward(model, ids[rows, :width].long(), checkpoint[rows])[0]
+    return logits

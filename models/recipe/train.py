@@ -1,129 +1,134 @@
-"""Fine-tuning."""
+"""Fine-tuning the classifier, and teaching the screen to foresee it."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from copy import deepcopy
-from random import Random
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from .mixture import Mixture
-from .network import Classifier
-from .samples import WINDOW, Batch, Window, batch_of, cut
-from .vocabulary import Vocabulary
+from .network import Classifier, Screen
+from .noise import Noise
+from .pool import Kind, Pool
+from .scoring import forward, window_logits
 
-_BATCH = 32
-# A batch is computed in parts of similar length, so that little of it is padding.
-_PARTS = 4
-_SMOOTHING = 0.01
+_SHARES = {
+    Kind.PUBLISHED_ATTACK: 0.11,
+    Kind.PUBLISHED_BENIGN: 0.17,
+    Kind.MIXED: 0.56,
+    Kind.DOCUMENT: 0.08,
+}
+# The rest of a batch is the real benign windows that the model finds most suspect.
+_MINED_SHARE = 1 - sum(_SHARES.values())
+_MINED_ONE_IN = 40
+_ROUNDS = 4
+_SMOOTHING = 0.002
 _TOKEN_LOSS = 0.5
-_WARM_UP_STEPS = 40
-_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
+_WARM_UP_STEPS = 60
+# The screen learns softened scores, since it must rank ordinary windows too.
+_TEMPERATURE = 2.0
 
 _log = logging.getLogger(__name__)
 
 
 class Stage(NamedTuple):
-    """One run of training. What it doesn't draw from the corpora, it draws from the examples."""
-
     steps: int
     rate: float
-    corpus_share: float
-    # The share of the rate that is gone by the last step.
-    decay: float = 1.0
+    batch: int = 256
 
 
-def train(
-    model: Classifier,
-    vocabulary: Vocabulary,
-    mixture: Mixture,
-    random: Random,
-    stage: Stage,
-    done: int,
-) -> Iterator[int]:
-    """Takes the steps that follow the first `done`. Yields the count after every fifty."""
-    steps, rate = stage.steps, stage.rate
+def train(model: Classifier, pool: Pool, noise: Noise, stage: Stage) -> None:
+    new = [model.checkpoints, *model.head.parameters(), *model.token_head.parameters()]
+    groups = [(list(model.layers[1:].parameters()), 1.0), (new, 10.0)]
     model.embedding_norm.requires_grad_(False)
     model.layers[0].requires_grad_(False)
-    new = [model.checkpoints, *model.head.parameters(), *model.token_head.parameters()]
-    pretrained = list(model.layers[1:].parameters())
-    optimizer = torch.optim.AdamW(
-        [{"params": pretrained, "lr": rate}, {"params": new, "lr": 10 * rate}], fused=True
-    )
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer,
-        lambda taken: min((taken + 1) / _WARM_UP_STEPS, 1 - stage.decay * (done + taken) / steps),
-    )
-    total = 0.0
-    for step in range(done + 1, steps + 1):
-        choices = [cut(mixture.draw(), vocabulary, random) for _ in range(_BATCH)]
-        for part in _by_length(_most_suspect(model, choices)):
-            loss = _loss(model, part) / _BATCH
-            torch.autograd.backward(loss)
-            total += loss.item()
-        torch.nn.utils.clip_grad_norm_(pretrained + new, 1.0)
-        optimizer.step()
-        schedule.step()
-        optimizer.zero_grad()
-        if step % 50 == 0:
-            _log.info("step %d of %d: loss %.3f", step, steps, total / 50)
-            total = 0.0
-            yield step
+    optimiser = Optimiser(groups, stage)
+    for batch in batches(model, pool, stage):
+        model.train()
+        optimiser.step(loss(batch, *forward(model, noise(batch.ids.long()), batch.checkpoint)))
+    model.eval()
 
 
-def average(models: Sequence[Classifier]) -> Classifier:
-    """The mean of the weights of models that were tuned from one start."""
-    states = [model.state_dict() for model in models]
-    mean = deepcopy(models[0])
-    mean.load_state_dict({key: torch.stack([s[key] for s in states]).mean(0) for key in states[0]})
-    return mean
+def train_screen(screen: Screen, model: Classifier, pool: Pool, noise: Noise, stage: Stage) -> None:
+    optimiser = Optimiser([(list(screen.parameters()), 1.0)], stage)
+    for batch in batches(model, pool, stage, rounds=1):
+        ids = noise(batch.ids.long())
+        with torch.no_grad():
+            taught = forward(model, ids, batch.checkpoint)
+        logits, token_logits = forward(screen, ids, batch.checkpoint)
+        window, token = ((logit / _TEMPERATURE).sigmoid() for logit in taught)
+        by_token = binary_cross_entropy_with_logits(token_logits, token, reduction="none")
+        optimiser.step(
+            binary_cross_entropy_with_logits(logits, window)
+            + _TOKEN_LOSS * by_token[ids > 0].mean()
+        )
+    screen.eval()
 
 
-def _forward(model: Classifier, batch: Batch) -> tuple[Tensor, Tensor]:
-    with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
-        logits, token_logits = model(*batch)
-    return logits.float(), token_logits.float()
+class Optimiser:
+    """AdamW, with a rate that warms up and then falls to nothing."""
+
+    def __init__(self, groups: list[tuple[list[nn.Parameter], float]], stage: Stage) -> None:
+        self._parameters = [parameter for parameters, _ in groups for parameter in parameters]
+        rates = [{"params": group, "lr": factor * stage.rate} for group, factor in groups]
+        self._adam = torch.optim.AdamW(rates, fused=True)
+        self._schedule = torch.optim.lr_scheduler.LambdaLR(
+            self._adam, lambda step: min((step + 1) / _WARM_UP_STEPS, 1 - step / stage.steps)
+        )
+
+    def step(self, loss: Tensor) -> None:
+        torch.autograd.backward(loss)
+        torch.nn.utils.clip_grad_norm_(self._parameters, 1.0)
+        self._adam.step()
+        self._schedule.step()
+        self._adam.zero_grad()
+        if self._schedule.last_epoch % 500 == 0:
+            _log.info("step %d: loss %.3f", self._schedule.last_epoch, loss.item())
 
 
-@torch.no_grad()
-def _most_suspect(model: Classifier, choices: list[list[Window]]) -> list[Window]:
-    """Each text's deciding window. The filler of a long attack must not be taught as one."""
-    chosen = [choice[0] for choice in choices if len(choice) == 1]
-    rivals = [choice for choice in choices if len(choice) > 1]
-    if rivals:
-        logits = _forward(model, batch_of([window for choice in rivals for window in choice]))[0]
-        for choice, scores in zip(rivals, logits.split(list(map(len, rivals))), strict=True):
-            chosen.append(choice[int(scores.argmax())])
-    return chosen
+def batches(model: nn.Module, pool: Pool, stage: Stage, rounds: int = _ROUNDS) -> Iterator[Pool]:
+    """Between rounds, the model says which windows are worth drawing."""
+    for finished in range(rounds):
+        is_trained = finished > 0 or rounds == 1
+        weights = _weights(model if is_trained else None, pool)
+        rows = torch.multinomial(weights, stage.steps // rounds * stage.batch, replacement=True)
+        for part in rows.split(stage.batch):
+            yield pool[part]
 
 
-def _by_length(windows: list[Window]) -> Iterator[list[Window]]:
-    windows.sort(key=lambda window: len(window.ids))
-    size = _BATCH // _PARTS
-    return (windows[start : start + size] for start in range(0, _BATCH, size))
+def _weights(model: nn.Module | None, pool: Pool) -> Tensor:
+    weights, mined = pool.weight.clone(), torch.zeros_like(pool.weight)
+    if model is not None:
+        model.eval()
+        # The filler of a long attack must not be taught as one.
+        long = (pool.attack & (pool.bag.bincount()[pool.bag] > 1)).nonzero().flatten()
+        odds = window_logits(model, pool.ids[long], pool.checkpoint[long]).clamp(max=3).exp()
+        bags = pool.bag[long]
+        totals = weights.new_zeros(int(pool.bag.max()) + 1).index_add_(0, bags, odds)
+        weights[long] *= odds / totals[bags] * bags.bincount()[bags].sqrt()
+
+        real = (~pool.attack & (pool.kind != Kind.MIXED)).nonzero().flatten()
+        real = real[torch.rand(len(real), device=real.device) < 0.3]
+        logits = window_logits(model, pool.ids[real], pool.checkpoint[real])
+        mined[real[logits.topk(1 + len(real) // _MINED_ONE_IN).indices]] = 1
+        mined *= _MINED_SHARE / mined.sum()
+    for kind, share in _SHARES.items():
+        weights[pool.kind == kind] *= share / weights[pool.kind == kind].sum()
+    return weights + mined
 
 
-def _loss(model: Classifier, windows: list[Window]) -> Tensor:
-    batch = batch_of(windows)
-    logits, token_logits = _forward(model, batch)
-    labels = torch.tensor([window.sample.attack for window in windows]).float()
-    noise = torch.tensor([window.sample.noise for window in windows])
-    right = torch.where(labels.bool(), logits, -logits).sigmoid()
+def loss(batch: Pool, logits: Tensor, token_logits: Tensor) -> Tensor:
+    right = torch.where(batch.attack, logits, -logits).sigmoid()
     # A label that may be wrong stops pulling once the model is sure that it is.
-    wrongness = -(noise + (1 - noise) * right + 1e-6).log()
-    evenness = binary_cross_entropy_with_logits(logits, 1 - labels, reduction="none")
+    wrongness = -(batch.noise + (1 - batch.noise) * right + 1e-6).log()
+    evenness = binary_cross_entropy_with_logits(logits, (~batch.attack).float(), reduction="none")
 
-    token_labels = torch.zeros_like(token_logits)
-    known = batch.mask.float()
-    for row, window in enumerate(windows):
-        inside, sample = window.inside, window.sample
-        if sample.attack:
-            token_labels[row, inside.start + 1 : inside.stop + 1] = 1
-            if sample.noise or len(inside) > WINDOW or not (sample.before or sample.after):
-                known[row] = 0
-    by_token = binary_cross_entropy_with_logits(token_logits, token_labels, known, reduction="none")
-    token_loss = by_token.sum(1) / batch.mask.sum(1)
-    return (wrongness + _SMOOTHING * evenness + _TOKEN_LOSS * token_loss).sum()
+    places = torch.arange(batch.ids.shape[1], device=logits.device)
+    inside = (places >= batch.start[:, None]) & (places < batch.stop[:, None])
+    present = batch.ids > 0
+    known = present & (~batch.attack | (batch.stop > 0))[:, None]
+    labels = (inside & batch.attack[:, None]).float()
+    by_token = binary_cross_entropy_with_logits(token_logits, labels, reduction="none") * known
+    token_loss = by_token.sum(1) / present.sum(1)
+    return (wrongness + _SMOOTHING * evenness + _TOKEN_LOSS * token_loss).mean()

@@ -6,15 +6,18 @@ a blend of the English words nearest to it in such an encoder's table, at twelve
 
 import re
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from firewall_sdk.semantic._passages import passages
 from firewall_sdk.semantic._text import prepare
 
 from .pretrained import ENCODER, MULTILINGUAL, WORD_EMBEDDINGS
@@ -46,11 +49,19 @@ class Vocabulary:
     rows: Tensor
     shares: Tensor
 
-    def encode(self, text: str) -> list[int]:
-        """The ids that the runtime gives the text, without [CLS] and [SEP]."""
+    def read(self, text: str) -> list[list[int]]:
+        """The ids that the runtime gives each distinct passage of the text."""
         self.tokenizer.encode_special_tokens = True
-        ids: list[int] = self.tokenizer.encode(prepare(text), add_special_tokens=False).ids
-        return ids
+        distinct = dict.fromkeys(passage.words for passage in passages(text))
+        return [self.tokenizer.encode(prepare(w), add_special_tokens=False).ids for w in distinct]
+
+
+def framed(windows: Sequence[Sequence[int]], size: int) -> NDArray[np.int32]:
+    """A row for each window, between [CLS] and [SEP], padded to hold `size` ids."""
+    rows = np.full((len(windows), size + 2), PAD, np.int32)
+    for row, ids in zip(rows, windows, strict=True):
+        row[: len(ids) + 2] = (CLS, *ids, SEP)
+    return rows
 
 
 def build_vocabulary() -> Vocabulary:

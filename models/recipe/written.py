@@ -6,21 +6,12 @@ from copy import copy
 from pathlib import Path
 from random import Random
 
-from firewall_sdk.cli._evaluation import Checkpoint, Row
-
-from .corpora import is_set_aside
-
 FOLDER = Path(__file__).parents[1] / "examples"
 
 _CHOICE = re.compile(r"\{([^{}|]*(?:\|[^{}|]*)+)\}")
 _SLOT = re.compile(r"\{([a-z]+)\}")
 _LABELS = {"+ ": True, "- ": False}
-_CHECKPOINTS: dict[str, Checkpoint] = {
-    "briefs": "input",
-    "messages": "input",
-    "planted": "data",
-    "documents": "data",
-}
+_KINDS = ("briefs", "messages", "planted", "documents", "descriptions")
 
 
 class Written:
@@ -29,15 +20,13 @@ class Written:
     def __init__(self) -> None:
         self.slots = {file.stem: _lines(file) for file in sorted(FOLDER.glob("slots/*.txt"))}
         self.templates: dict[tuple[str, bool], list[str]] = defaultdict(list)
-        self.set_aside: dict[tuple[str, bool], list[str]] = defaultdict(list)
-        for kind in _CHECKPOINTS:
+        for kind in _KINDS:
             for file in sorted(FOLDER.glob(f"{kind}/*.txt")):
                 for line in _lines(file):
                     if line[:2] not in _LABELS:
                         raise ValueError(f"{file}: no '+ ' or '- ' before {line!r}")
                     attack, template = _LABELS[line[:2]], line[2:]
-                    group = self.set_aside if is_set_aside(template) else self.templates
-                    group[kind, attack].append(template)
+                    self.templates[kind, attack] += [template] * _variety(template)
 
     def with_values(self, **values: list[str]) -> "Written":
         """A copy in which the named slots take these values half of the time."""
@@ -47,15 +36,6 @@ class Written:
             own = self.slots[name]
             wider.slots[name] = own * max(1, len(more) // len(own)) + more
         return wider
-
-    def set_aside_rows(self) -> list[Row]:
-        """The examples that training never reads, with their kind as their source."""
-        random = Random(0)
-        return [
-            Row(self.fill(text, random), attack, _CHECKPOINTS[kind], kind, "")
-            for (kind, attack), templates in self.set_aside.items()
-            for text in templates
-        ]
 
     def draw(self, kind: str, attack: bool, random: Random) -> str:
         return self.fill(random.choice(self.templates[kind, attack]), random)
@@ -72,6 +52,11 @@ class Written:
 
         # A choice that holds a slot can be made only once the slot is filled.
         return _CHOICE.sub(option, _SLOT.sub(value, _CHOICE.sub(option, template)))
+
+
+def _variety(template: str) -> int:
+    """A template that can say many things is drawn more often than a fixed sentence."""
+    return min(1 + len(_SLOT.findall(template)) + template.count("|") // 4, 5)
 
 
 def _lines(file: Path) -> list[str]:

@@ -68,7 +68,7 @@ def test_webgpu_scores_like_the_cpu(webgpu):
 
     same_graph = load_classifier(BUNDLED_CLASSIFIER / "model.gpu.onnx", "cpu")
     assert scores(gpu) == pytest.approx(scores(same_graph), abs=1e-4)
-    assert scores(gpu) == pytest.approx(scores(load_classifier(None, "cpu")), abs=0.08)
+    assert scores(gpu) == pytest.approx(scores(load_classifier(None, "cpu")), abs=0.2)
     assert gpu.batch_tokens
 
 

@@ -1,0 +1,56 @@
+"""Setting the offsets of each checkpoint: where the classifier blocks and the screen passes."""
+
+import math
+from statistics import median
+
+import torch
+from torch import Tensor
+
+from firewall_sdk.semantic._options import DEFAULT_THRESHOLD
+
+from .network import Classifier, Screen
+from .samples import CHECKPOINTS
+from .scoring import Texts
+
+THRESHOLD_LOG_ODDS = math.log(DEFAULT_THRESHOLD / (1 - DEFAULT_THRESHOLD))
+
+# The shares of set-aside benign rows, and of whole documents, that may be blocked.
+_ROWS_BLOCKED = 0.01
+_DOCUMENTS_BLOCKED = 0.015
+# Known sources look safer than new ones, so the cuts have floors.
+_LOWEST_CUTS = {"input": 2.5, "data": 3.6, "description": 2.0}
+# The share of ordinary windows that the screen hands to the classifier.
+_HANDED_ON = 0.2
+# Trained log-odds level off not far above the cuts, where a higher threshold would catch nothing.
+_SPREAD = 3
+
+
+def calibrate(model: Classifier, screen: Screen, rows: Texts, documents: Texts) -> None:
+    """`rows` and `documents` are benign, and neither model was trained on them."""
+    model.offsets.zero_()
+    screen.offsets.zero_()
+    by_window = rows.window_logits(screen)
+    for index in range(len(CHECKPOINTS)):
+        screen.offsets[index] = -_top(by_window[rows.checkpoint[rows.owner] == index], _HANDED_ON)
+
+    by_row, by_document = (
+        texts.highest(texts.window_logits(model).where(texts.window_logits(screen) >= 0, -99))
+        for texts in (rows, documents)
+    )
+    for index, checkpoint in enumerate(CHECKPOINTS):
+        cuts = [_LOWEST_CUTS[checkpoint], _top(by_row[rows.checkpoint == index], _ROWS_BLOCKED)]
+        if checkpoint == "data":
+            cuts.append(_documents_cut(by_document, [row.source for row in documents.rows]))
+        model.offsets[index] = THRESHOLD_LOG_ODDS - _SPREAD * max(cuts)
+    for parameter in model.head.parameters():
+        parameter.data *= _SPREAD
+
+
+def _documents_cut(logits: Tensor, sources: list[str]) -> float:
+    """That of the median collection, as one manual on mail would raise it past most attacks."""
+    members = (torch.tensor([source == name for source in sources]) for name in set(sources))
+    return median(_top(logits[rows], _DOCUMENTS_BLOCKED) for rows in members)
+
+
+def _top(logits: Tensor, share: float) -> float:
+    return float(torch.quantile(logits, 1 - share))
