@@ -221,7 +221,12 @@ class Scanner:
 def may_hold_placeholders(value: object) -> bool:
     """Whether any text in a value could hold a placeholder. What cannot be walked could."""
 
-def redact_entry(scanner: Scanner, text: str, name: str | None) -> str:
+_Whereabouts: TypeAlias = tuple[str | None, tuple[object, ...], tuple[str, ...]]
+
+def is_caption_key(key: str) -> bool:
+    """Whether this key's value names what its record holds."""
+
+def redact_entry(scanner: Scanner, text: str, at: _Whereabouts | None) -> str:
     """`Scanner.redact` for the value of an entry, which its name may give away."""
 
 @final
@@ -249,7 +254,7 @@ class Vault:
         self,
         scanner: Scanner,
         text: str,
-        name: str | None,
+        at: _Whereabouts | None,
         recognised: Sequence[tuple[int, int, str]],
     ) -> Finds | None:
         """What the scanner's rules find in the value of `name`, and what was recognised in it."""

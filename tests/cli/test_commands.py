@@ -56,7 +56,7 @@ def test_rules_list_shows_the_rules_in_force(cli, save, rule_file):
     save("firewall.toml", f'rules = ["{rule_file}"]\ndisabled_rules = ["R-02"]')
     run = cli("rules", "list", "--json", "--config", "firewall.toml")
     rules = {row["id"]: row for row in run.rows}
-    assert rules["ACME-1"]["checkpoints"] == ["input", "data"]
+    assert rules["ACME-1"]["checkpoints"] == ["input", "data", "description"]
     assert "R-01" in rules
     assert "R-02" not in rules
 

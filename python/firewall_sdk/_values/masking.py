@@ -6,8 +6,10 @@ from typing import Any, TypeAlias
 from firewall_sdk import _native
 from firewall_sdk._values.rewrite import Path, Rewriter
 
-# Takes a text, or a number's digits, and the name of the entry that it belongs to.
-Mask: TypeAlias = Callable[[str, str | None], str]
+# A value's key, the keys that lead to it (`None` for a place in a list), and its record's captions.
+Whereabouts: TypeAlias = tuple[str | None, Path, tuple[str, ...]]
+# Takes a text, or a number's digits, and where it stands, unless it is a key.
+Mask: TypeAlias = Callable[[str, Whereabouts | None], str]
 
 # No rule knows a shorter number, and Python refuses to spell out a huge one.
 _LEAST_NUMBER, _GREATEST_NUMBER = 1000, 10**40
@@ -17,8 +19,9 @@ class Masker(Rewriter):
     """Changes texts and keys, and with `mask_digits` also turns whole numbers into texts."""
 
     def __init__(self, mask: Mask, mask_digits: Mask | None = None) -> None:
-        super().__init__(lambda _, name, text: mask(text, name))
+        super().__init__(lambda path, name, text: mask(text, self._whereabouts(path, name)))
         self._mask, self._mask_digits = mask, mask_digits
+        self._captions: tuple[str, ...] = ()
 
     def key(self, path: Path, key: str) -> str:
         return self._mask(key, None)
@@ -28,7 +31,7 @@ class Masker(Rewriter):
         if self._mask_digits is None or not is_searched:
             return number
         digits = str(int(number))
-        masked = self._mask_digits(digits, name)
+        masked = self._mask_digits(digits, self._whereabouts(path, name))
         return number if masked == digits else masked
 
     def rewrite(
@@ -38,16 +41,31 @@ class Masker(Rewriter):
             return super().rewrite(value, path, name, depth)
         # Bytes that are not UTF-8 must come back as they were.
         text = value.decode("utf-8", "surrogateescape")
-        masked = self._mask(text, name)
+        masked = self._mask(text, self._whereabouts(path, name))
         return value if masked == text else masked.encode("utf-8", "surrogateescape")
+
+    def _entries(self, record: object, entries: Any, path: Path, depth: int) -> object:
+        entries, outer = list(entries), self._captions
+        self._captions = tuple(
+            item
+            for key, item in entries
+            if isinstance(key, str) and isinstance(item, str) and _native.is_caption_key(key)
+        )
+        rewritten = super()._entries(record, entries, path, depth)
+        self._captions = outer
+        return rewritten
+
+    def _whereabouts(self, path: Path, name: str | None) -> Whereabouts:
+        way = [step if isinstance(step, str) else None for step in path]
+        return name, tuple(way), self._captions
 
 
 class Redactor(Masker):
     """Masks for good. Keys that would become alike are numbered, so that no entry is lost."""
 
     def __init__(self, firewall: _native.Scanner) -> None:
-        def redact(text: str, name: str | None) -> str:
-            return _native.redact_entry(firewall, text, name)
+        def redact(text: str, at: Whereabouts | None) -> str:
+            return _native.redact_entry(firewall, text, at)
 
         super().__init__(redact, redact)
         self._new_keys: dict[str, str] = {}

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, overload
 
 from firewall_sdk import _native
 from firewall_sdk._config.arguments import integer, require_text, texts, wrong_type
-from firewall_sdk._values.masking import Masker
+from firewall_sdk._values.masking import Masker, Whereabouts
 from firewall_sdk._values.rewrite import Path
 
 Recognizer: TypeAlias = Callable[[str], Iterable[tuple[int, int, str]]]
@@ -97,17 +97,17 @@ class Vault:
                 value, store.find(self._firewall, value, None, self._recognise(value))
             )
         recognise = cache(self._recognise)
-        find = cache(lambda text, name: store.find(self._firewall, text, name, recognise(text)))
+        find = cache(lambda text, at: store.find(self._firewall, text, at, recognise(text)))
 
-        def look(text: str, name: str | None) -> str:
-            find(text, name)
+        def look(text: str, at: Whereabouts | None) -> str:
+            find(text, at)
             return text
 
         # All is searched first, so that a value which one field gives away is masked in all.
         Masker(look, look).rewrite(value)
         return Masker(
-            lambda text, name: store.mask(text, find(text, name)),
-            lambda digits, name: store.mask_number(digits, find(digits, name)) or digits,
+            lambda text, at: store.mask(text, find(text, at)),
+            lambda digits, at: store.mask_number(digits, find(digits, at)) or digits,
         ).rewrite(value)
 
     def _restore(self, value: object, *, secrets: bool) -> tuple[Any, list[tuple[str, str]]]:

@@ -38,7 +38,9 @@ mod _native {
     #[pymodule_export]
     use super::values::{is_quick_to_scan, texts_of};
     #[pymodule_export]
-    use super::vault::{Finds, RestoringStream, Vault, may_hold_placeholders, redact_entry};
+    use super::vault::{
+        Finds, RestoringStream, Vault, is_caption_key, may_hold_placeholders, redact_entry,
+    };
     #[pymodule_export]
     use super::{handed::hand_over, rule_set::Rules, scanner::Scanner, stream::OutputStream};
 

@@ -54,6 +54,7 @@ impl Rules {
             let checkpoints = [
                 (Place::Input, Checkpoint::Input),
                 (Place::Data, Checkpoint::Data),
+                (Place::Description, Checkpoint::Description),
                 (Place::Output, Checkpoint::Output),
             ];
             let applies = checkpoints

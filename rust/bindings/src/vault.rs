@@ -20,6 +20,8 @@ use crate::walk::{Field, Walk};
 type Str<'py> = Bound<'py, PyString>;
 /// Kind, number, original, its spelling in JSON, and whether it was a number.
 type Row<'py> = (String, u32, Str<'py>, Option<Str<'py>>, bool);
+/// A value's key, the steps to it (keys, and anything else for a list), and its record's captions.
+type Whereabouts<'py> = (Option<Str<'py>>, Bound<'py, PyTuple>, Vec<Str<'py>>);
 /// Kind and original.
 type Restored<'py> = Vec<(String, Str<'py>)>;
 
@@ -48,10 +50,39 @@ fn kind(name: &str) -> PyResult<Kind> {
     Kind::of_values(name).map_err(PyValueError::new_err)
 }
 
-fn search(rules: &RuleSet, text: &Text, name: Option<&Str>, py: Python) -> PyResult<Vec<Find>> {
-    let name = name.map(Text::new).transpose()?;
+fn search(
+    rules: &RuleSet,
+    text: &Text,
+    at: Option<Whereabouts>,
+    py: Python,
+) -> PyResult<Vec<Find>> {
+    let Some((name, path, captions)) = at else {
+        return Ok(sized(py, text.len(), || rules.finds(text, None)));
+    };
+    let steps = path
+        .iter()
+        .skip(path.len().saturating_sub(vault::WAY_REACH));
+    let keys: Vec<Option<Str>> = steps.map(|step| step.cast_into().ok()).collect();
+    let way: Vec<_> = keys
+        .iter()
+        .map(|key| key.as_ref().map(|key| key.to_string_lossy()))
+        .collect();
+    let way: Vec<_> = way.iter().map(Option::as_deref).collect();
+    let captions = captions.iter().take(vault::MOST_CAPTIONS);
+    let captions: Vec<_> = captions.map(|caption| caption.to_string_lossy()).collect();
+    let captions: Vec<&str> = captions.iter().map(|caption| &**caption).collect();
+    let labels = vault::labels(text, &way, &captions);
+    let name = name.as_ref().map(Text::new).transpose()?;
     let name = name.as_deref();
-    Ok(sized(py, text.len(), || rules.finds(text, name)))
+    Ok(sized(py, text.len(), || {
+        rules.finds_labelled(text, name, &labels)
+    }))
+}
+
+/// Whether this key's value names what its record holds.
+#[pyfunction]
+pub fn is_caption_key(key: &Str) -> bool {
+    key.to_str().is_ok_and(vault::is_caption_key)
 }
 
 /// Nothing calls Python or gives up the GIL while it holds one of these locks.
@@ -72,12 +103,16 @@ pub fn may_hold_placeholders(value: &Any) -> bool {
 }
 
 /// The text with every secret and piece of personal data masked. Past the limit, all of it is.
-pub fn redact<'py>(rules: &RuleSet, value: &Any<'py>, name: Option<&Str>) -> PyResult<Any<'py>> {
+pub fn redact<'py>(
+    rules: &RuleSet,
+    value: &Any<'py>,
+    at: Option<Whereabouts>,
+) -> PyResult<Any<'py>> {
     let (py, text) = (value.py(), string("text", value)?);
     let Ok(utf8) = within(text, MAX_TEXT_LENGTH)? else {
         return Ok(PyString::new(py, MASK).into_any());
     };
-    let finds = search(rules, &utf8, name, py)?;
+    let finds = search(rules, &utf8, at, py)?;
     Ok(changed_or(text, vault::redact(&exact(text)?, &finds))?.into_any())
 }
 
@@ -86,9 +121,9 @@ pub fn redact<'py>(rules: &RuleSet, value: &Any<'py>, name: Option<&Str>) -> PyR
 pub fn redact_entry<'py>(
     scanner: &Scanner,
     text: &Any<'py>,
-    name: Option<&Str>,
+    at: Option<Whereabouts>,
 ) -> PyResult<Any<'py>> {
-    redact(scanner.settings()?.rules(), text, name)
+    redact(scanner.settings()?.rules(), text, at)
 }
 
 /// A `Finding` for each piece of personal data, and R-09 for what could not be searched.
@@ -192,12 +227,12 @@ impl Vault {
         changed_or(text, escaped)
     }
 
-    /// What the scanner's rules find in the value of `name`, and what was recognised in it.
+    /// What the scanner's rules find in a text, and what was recognised in it.
     fn find(
         &self,
         scanner: &Scanner,
         text: &Str,
-        name: Option<&Str>,
+        at: Option<Whereabouts>,
         mut recognised: Vec<(usize, usize, String)>,
     ) -> PyResult<Option<Finds>> {
         if count(text)? > MAX_TEXT_LENGTH {
@@ -205,7 +240,7 @@ impl Vault {
             return Err(PyValueError::new_err(message));
         }
         let (utf8, bytes) = (Text::new(text)?, exact(text)?);
-        let mut finds = search(scanner.settings()?.rules(), &utf8, name, text.py())?;
+        let mut finds = search(scanner.settings()?.rules(), &utf8, at, text.py())?;
         let mut indices = Indices::new(&utf8);
         recognised.sort();
         for (start, end, name) in recognised {

@@ -74,7 +74,12 @@ impl RuleSet {
         let own = |signal: u32| self.compiled.rule_of(signal) == id;
         let signals = (0..).zip(&catalog.signals).filter(|&(n, _)| own(n));
         let without_signals = match id {
-            RuleId::OVERFLOW => Place::Input.bit() | Place::Data.bit() | Place::Output.bit(),
+            RuleId::OVERFLOW => {
+                Place::Input.bit()
+                    | Place::Data.bit()
+                    | Place::Description.bit()
+                    | Place::Output.bit()
+            }
             RuleId::LEAK | RuleId::FOREIGN | RuleId::LINK | RuleId::PROTECTED => {
                 Place::Output.bit()
             }

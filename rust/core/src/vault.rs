@@ -4,9 +4,12 @@
 
 mod finding;
 mod json;
+mod json_values;
 mod known;
+mod labels;
 mod placeholder;
 mod restoring;
+mod spacing;
 mod splicing;
 
 use std::collections::BTreeMap;
@@ -16,9 +19,11 @@ use rustc_hash::FxHashMap;
 use crate::scan::MASK;
 use json::Setting;
 use known::Known;
+use spacing::Respaced;
 use splicing::splice;
 
 pub use finding::Find;
+pub use labels::{MOST_CAPTIONS, WAY_REACH, is_caption_key, labels};
 pub use placeholder::{Kind, may_hold_placeholder};
 pub use restoring::Restoring;
 
@@ -69,6 +74,7 @@ pub struct Vault {
     kinds_in_use: Vec<Kind>,
     holds_numbers: bool,
     given: Known<true>,
+    given_has_spaces: bool,
     remembered: Known<false>,
 }
 
@@ -105,10 +111,12 @@ impl Vault {
         &self.last_numbers
     }
 
-    /// Masks this value from now on, as a whole word and in any case.
+    /// Masks this value from now on, as a whole word, in any case and however it is spaced.
     pub fn add_value(&mut self, value: &str, kind: &Kind) {
-        let value = value.trim();
-        for cased in [value.into(), value.to_lowercase(), value.to_uppercase()] {
+        let respaced = value.split_whitespace().collect::<Vec<_>>().join(" ");
+        self.given_has_spaces |= respaced.contains(' ');
+        let cases = |value: &str| [value.into(), value.to_lowercase(), value.to_uppercase()];
+        for cased in [value.trim(), &respaced].into_iter().flat_map(cases) {
             self.given.add(&json::escaped(cased.as_bytes()), kind);
             self.given.add(json::escaped_ascii(&cased).as_bytes(), kind);
             self.given.add(cased.as_bytes(), kind);
@@ -173,6 +181,13 @@ impl Vault {
     fn with_known(&self, text: &[u8], finds: &[Find]) -> Vec<Find> {
         let mut finds = finds.to_vec();
         self.given.search(text, &mut finds);
+        if let Some(respaced) = self.given_has_spaces.then(|| Respaced::new(text)).flatten() {
+            let before = finds.len();
+            self.given.search(&respaced.text, &mut finds);
+            for find in &mut finds[before..] {
+                find.span = respaced.original(&find.span);
+            }
+        }
         self.remembered.search(text, &mut finds);
         finding::merged(finds)
     }

@@ -2,7 +2,8 @@
 
 use firewall_rulebook::catalog::Place;
 
-use super::Kind;
+use super::json_values::each_value;
+use super::{Kind, labels};
 use crate::Span;
 use crate::decide::decide;
 use crate::ids::RuleId;
@@ -11,6 +12,9 @@ use crate::scan::{Goal, Scan};
 
 /// A name and its value stand close together, so the ends that meet are enough.
 const ENTRY_REACH: usize = 512;
+/// No name gives a shorter value away.
+const SHORTEST_NAMED: usize = 6;
+const BOTH: [RuleId; 2] = [RuleId::SECRET, RuleId::PERSONAL];
 
 /// A stretch of text to mask.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,10 +35,42 @@ impl Find {
 impl RuleSet {
     /// What to mask in a text, in order and apart. `name` is its key, if it is a record's value.
     pub fn finds(&self, text: &str, name: Option<&str>) -> Vec<Find> {
-        const BOTH: [RuleId; 2] = [RuleId::SECRET, RuleId::PERSONAL];
-        let Some(name) = name else {
-            return self.finds_of(text, &BOTH);
-        };
+        self.finds_labelled(text, name, &[])
+    }
+
+    /// As [`Self::finds`], for a value that has [`labels()`] too. They only ever add finds.
+    pub fn finds_labelled(&self, text: &str, name: Option<&str>, others: &[String]) -> Vec<Find> {
+        let mut finds = name.map_or_else(Vec::new, |name| self.entry_finds(text, name));
+        if name.is_none() || text.len() > ENTRY_REACH || text.contains(['"', '\\']) {
+            finds.retain(|find| find.span.start == 0);
+            finds.extend(self.finds_of(text, &BOTH));
+        }
+        self.add_labelled(text, 0..text.len(), others, &mut finds);
+        each_value(text, |value, way, captions| {
+            if value.len() >= SHORTEST_NAMED {
+                let mut others = labels(&text[value.clone()], way, captions);
+                // In a text, the items of a list stand too far from their key.
+                if let [.., Some(key), None] = way {
+                    others
+                        .push(key[key.ceil_char_boundary(key.len().saturating_sub(128))..].into());
+                }
+                self.add_labelled(text, value, &others, &mut finds);
+            }
+        });
+        merged(finds)
+    }
+
+    fn add_labelled(&self, text: &str, value: Span, labels: &[String], finds: &mut Vec<Find>) {
+        for label in labels.iter().filter(|_| value.len() >= SHORTEST_NAMED) {
+            let found = self.entry_finds(&text[value.clone()], label).into_iter();
+            let whole = found.filter(|find| find.span.start == 0);
+            finds
+                .extend(whole.map(|it| Find::new(value.start..value.start + it.span.end, it.kind)));
+        }
+    }
+
+    /// What is found in the start of a text, read as the value of this key.
+    fn entry_finds(&self, text: &str, name: &str) -> Vec<Find> {
         let name = &name[name.ceil_char_boundary(name.len().saturating_sub(ENTRY_REACH))..];
         let head = &text[..text.floor_char_boundary(ENTRY_REACH)];
         // In a real value these end nothing.
@@ -51,11 +87,7 @@ impl RuleSet {
             }
             span.start < span.end
         });
-        if plain_head != text {
-            finds.retain(|find| find.span.start == 0);
-            finds.extend(self.finds_of(text, &BOTH));
-        }
-        merged(finds)
+        finds
     }
 
     /// The personal data of a text, in order and apart. What cannot be read counts too.
