@@ -87,12 +87,31 @@ pub(super) fn is_routing_number(value: &str) -> bool {
 
 pub(super) fn is_phone(value: &str) -> bool {
     let digits = digits(value);
-    (7..=15).contains(&digits.len()) && !all_alike(&digits[1..]) && !is_date(value)
+    (7..=15).contains(&digits.len())
+        && !all_alike(&digits[1..])
+        && !is_date(value)
+        && !is_screen_size(value)
 }
 
-/// `2019-2024`, or `2026-03-02` with whatever follows it.
+/// `1920 1080`. Any two numbers of that size would take in Hong Kong's phones too.
+fn is_screen_size(value: &str) -> bool {
+    const SIDES: &str = "480 540 600 640 720 750 768 800 828 900 960 1024 1050 1080 1125 1136 \
+        1170 1179 1200 1242 1280 1284 1290 1334 1344 1366 1440 1536 1600 1680 1792 1920 2048 2160 \
+        2208 2280 2340 2400 2436 2532 2556 2560 2688 2778 2796 2880 2960 3040 3088 3120 3200 3840";
+    let is_side = |part: &str| SIDES.split(' ').any(|side| side == part);
+    let sides = value.split_once([' ', '/']);
+    sides.is_some_and(|(width, height)| is_side(width) && is_side(height))
+}
+
+/// `2019-2024`, `2019 2024`, or `2026-03-02` with whatever follows it.
 fn is_date(value: &str) -> bool {
     let is_year = |part: &str| part.len() == 4 && matches!(part.parse(), Ok(1900..=2099_u16));
+    if let Some((from, to)) = value.split_once(' ')
+        && is_year(from)
+        && is_year(to)
+    {
+        return true;
+    }
     match value.split(['-', '/']).collect::<Vec<_>>()[..] {
         [from, to] => is_year(from) && is_year(to),
         [year, month, _] => is_year(year) && month.len() == 2,
