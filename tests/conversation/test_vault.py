@@ -176,7 +176,9 @@ def test_named_values_are_masked_as_whole_words_in_any_case():
     assert vault.restore(masked) == text
 
 
-@pytest.mark.parametrize("space", ["\n", "\r\n", "  ", "\xa0", "\t", " \n    ", "\u202f"], ids=ascii)
+@pytest.mark.parametrize(
+    "space", ["\n", "\r\n", "  ", "\xa0", "\t", " \n    ", "\u202f"], ids=ascii
+)
 def test_a_named_value_is_masked_however_it_is_spaced(space):
     text = f"To{space}Ann{space}Lee{space}and Bo Wu,{space}not Ann{space}Leeds."
     expected = f"To{space}<NAME_1>{space}and <NAME_2>,{space}not Ann{space}Leeds."
