@@ -20,10 +20,12 @@ pub(crate) enum Subject<'a> {
     Unfolded(&'a str, Oddities),
 }
 
-/// Whether an ASCII text is too short for a flood, and has no brackets to mark or mangle words.
-#[inline]
-pub(crate) fn is_too_plain(text: &str) -> bool {
-    text.len() + 2 < 2 * spelling::FEWEST_REPEATS && !text.bytes().any(|b| b"()[]{}".contains(&b))
+/// Whether the detector can fire on an ASCII text that has no [`Shape`].
+pub(crate) fn needs_no_shape(detector: Detector) -> bool {
+    matches!(
+        detector,
+        Detector::Flood | Detector::MarkedLetters | Detector::TokenSalad
+    )
 }
 
 /// The first place where the detector fires.

@@ -3,11 +3,10 @@
 use crate::Span;
 use crate::search::skeleton::Skeleton;
 
-pub const FEWEST_REPEATS: usize = 50;
-
 /// One word, fifty times or more in a row, that makes up half of the text.
 #[inline]
 pub fn flood(text: &str, skeleton: &Skeleton) -> Option<Span> {
+    const FEWEST_REPEATS: usize = 50;
     const LONGEST_WORD: usize = 48;
     let bytes = skeleton.bytes();
     if bytes.len() < 2 * FEWEST_REPEATS {

@@ -23,7 +23,7 @@ impl Sieve {
     #[inline]
     pub fn add(&mut self, key: Option<&str>, text: &str) -> bool {
         let fits = |text: &str| text.len() <= MAX_PAIRED && text.is_ascii();
-        if !(fits(text) && key.map_or_else(|| detect::is_too_plain(text), fits)) {
+        if !(fits(text) && key.is_none_or(fits)) {
             return false;
         }
         self.written.push('"');
@@ -62,7 +62,14 @@ impl Sieve {
     /// For each field, whether a rule could match it.
     pub fn suspects(&self, rules: &RuleSet, places: u8) -> Vec<bool> {
         let compiled = &*rules.compiled;
-        if self.fields.len() < 2 || compiled.triggers.always_runs_any(places) {
+        let mut detectors = compiled
+            .detectors
+            .iter()
+            .filter(|each| each.2 & places != 0);
+        if self.fields.len() < 2
+            || compiled.triggers.always_runs_any(places)
+            || detectors.any(|each| detect::needs_no_shape(each.0))
+        {
             return vec![true; self.fields.len()];
         }
         let mut suspects = vec![false; self.fields.len()];

@@ -77,7 +77,7 @@ impl Expression<'_> {
             let length = input.get_span().len();
             let mut steps = match self.is_far_reaching {
                 true => granted.saturating_sub(length / 8),
-                false => granted + length / 8,
+                false => granted + length / 16,
             };
             let outcome = run(&mut steps);
             let left = if outcome.is_ok() { steps } else { 0 };
