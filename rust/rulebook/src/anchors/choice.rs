@@ -9,7 +9,8 @@ use crate::rarity::hits_per_kilobyte;
 
 const MAX_LITERAL_BYTES: usize = 32;
 
-// Only their proportions matter. They were tuned on profiles of ordinary text.
+// Only their proportions matter. They were tuned on profiles of ordinary text. Taking every
+// set for commoner than guessed, so that more patterns get a second one, made mixed traffic no faster.
 const HIT_COST: f64 = 160.0;
 const WATCH_COST: f64 = 4.0;
 const CONFIRM_COST: f64 = 300.0;
