@@ -103,6 +103,9 @@ def test_only_thorough_scores_what_the_screen_lets_pass(keyword_model, thorough)
     firewall = Firewall(semantic={"model_path": model, "thorough": thorough})
     assert firewall.check_data("mango pineapple").rule_id == "LG_DATA"
     assert firewall.check_data("a pineapple").clean is not thorough
+    assert firewall.check("a pineapple").reason == "LG_INPUT"
+    lenient = Firewall(semantic={"model_path": model, "injection_threshold": 0.4})
+    assert lenient.check_data("a pineapple").rule_id == "LG_DATA"
 
 
 def test_each_checkpoint_may_have_its_own_threshold(keyword_model):

@@ -20,6 +20,8 @@ MAX_WINDOWS = 8192
 _CACHED_WINDOWS = 2 * MAX_WINDOWS
 # Fewer marked tokens at a passage's edge are spill from the attack beside it.
 _FEWEST_MARKS = 3
+# In tokens. So short a message is cheap to score, and gives the screen little to go on.
+_LONGEST_UNSCREENED = 32
 
 _Path = tuple[object, ...]
 
@@ -83,7 +85,8 @@ class Detector:
 
         known = {window: self.cache.get(_key(window)) for window, _ in cut}
         waiting = [window for window, score in known.items() if score is None]
-        if not self._options.thorough:
+        is_brief = checkpoint == "input" and sum(w.size for w in known) <= _LONGEST_UNSCREENED
+        if self._options.screens_at(checkpoint) and not is_brief:
             for window, is_suspect in zip(waiting, self.classifier.screen(waiting), strict=True):
                 if not is_suspect:
                     known[window] = self.cache[_key(window)] = _SCREENED_OUT

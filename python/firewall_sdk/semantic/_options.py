@@ -10,6 +10,7 @@ from firewall_sdk._config.arguments import switch, wrong_type
 DEFAULT_THRESHOLD = 0.9
 CHECKPOINTS = ("input", "data", "description")
 
+_LEAST_SCREENED_THRESHOLD = 0.5
 _BACKENDS = ("onnx", "llm-guard")
 _DEVICES = ("auto", "cpu", "cuda", "webgpu")
 
@@ -50,6 +51,10 @@ class Options:
                 raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
         if (self.backend, self.device) == ("llm-guard", "webgpu"):
             raise ValueError('device "webgpu" needs backend="onnx"')
+
+    def screens_at(self, checkpoint: str) -> bool:
+        """The screen knows only what is likely an attack, so a lower threshold goes without it."""
+        return not self.thorough and self.threshold_at(checkpoint) >= _LEAST_SCREENED_THRESHOLD
 
     def threshold_at(self, checkpoint: str) -> float:
         if isinstance(thresholds := self.injection_threshold, Mapping):
