@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from firewall_sdk._config.arguments import wrong_type
 from firewall_sdk import _native
+from firewall_sdk._config.arguments import wrong_type
 from firewall_sdk._messages import tools
 from firewall_sdk._messages.blocks import block_parts, citation_parts, is_known_item
 from firewall_sdk._messages.fields import (
