@@ -66,7 +66,7 @@ def latency(device: str, torch_python: Path | None, effort: Effort) -> None:
         "firewall_sdk, rules and classifier",
         "from firewall_sdk import Firewall\n"
         f"firewall = Firewall(semantic={{'device': {device!r}}}, audit_log=False)\n"
-        "forget = firewall._runner.classifier.guard._detector.cache.clear",
+        "forget = firewall._runner.classifier.guard._detector.forget",
         {"data": "firewall.check_data(text, allow_urls=True)"},
     )
     tokens_of = load_classifier(None, "cpu").count_tokens

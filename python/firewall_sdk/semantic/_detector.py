@@ -67,8 +67,13 @@ class Detector:
     def __init__(self, classifier: Classifier, options: Options) -> None:
         self.classifier = classifier
         self.batch_tokens = classifier.batch_tokens
-        self.cache: Cache[bytes, Score] = Cache(_CACHED_WINDOWS)
+        self._scored: Cache[bytes, Score] = Cache(_CACHED_WINDOWS)
+        self._screened_out: Cache[bytes, bool] = Cache(_CACHED_WINDOWS)
         self._options = options
+
+    def forget(self) -> None:
+        self._scored.clear()
+        self._screened_out.clear()
 
     def read(self, fields: Iterable[tuple[_Path, str]], checkpoint: str) -> Report | Pending:
         """The verdict on these texts, or the windows that it waits for."""
@@ -83,14 +88,11 @@ class Detector:
         if len(cut) > MAX_WINDOWS:
             return spanning(found("R-09", f"over the limit of {MAX_WINDOWS} windows"), 0, 0)
 
-        known = {window: self.cache.get(_key(window)) for window, _ in cut}
+        known = {window: self._scored.get(_key(window)) for window, _ in cut}
         waiting = [window for window, score in known.items() if score is None]
         is_brief = checkpoint == "input" and sum(w.size for w in known) <= _LONGEST_UNSCREENED
         if self._options.screens_at(checkpoint) and not is_brief:
-            for window, is_suspect in zip(waiting, self.classifier.screen(waiting), strict=True):
-                if not is_suspect:
-                    known[window] = self.cache[_key(window)] = _SCREENED_OUT
-            waiting = [window for window in waiting if known[window] is None]
+            waiting = self._suspects(waiting)
 
         def conclude(scores: Sequence[Score]) -> Report:
             known.update(zip(waiting, scores, strict=True))
@@ -102,11 +104,22 @@ class Detector:
     def scores(self, batch: Sequence[Any]) -> list[Score]:
         """Requests that wait together may hold the same window, so the cache is asked again."""
         keys = list(map(_key, batch))
-        known = {key: score for key in keys if (score := self.cache.get(key))}
+        known = {key: score for key in keys if (score := self._scored.get(key))}
         new = {key: window for key, window in zip(keys, batch, strict=True) if key not in known}
         for key, score in zip(new, self.classifier.scores(list(new.values())), strict=True):
-            known[key] = self.cache[key] = score
+            known[key] = self._scored[key] = score
         return [known[key] for key in keys]
+
+    def _suspects(self, windows: Sequence[Any]) -> list[Any]:
+        keys = {window: _key(window) for window in windows}
+        new = [window for window, key in keys.items() if not self._screened_out.get(key)]
+        suspects = []
+        for window, is_suspect in zip(new, self.classifier.screen(new), strict=True):
+            if is_suspect:
+                suspects.append(window)
+            else:
+                self._screened_out[keys[window]] = True
+        return suspects
 
     def _report(
         self,
