@@ -1,7 +1,9 @@
 //! The built-in expressions as programs for a backtracking matcher. The build writes them, so that
 //! an expression can run at once, where its automaton would take a millisecond to make.
 //!
-//! A program is a list of 16-bit words, which is written and run from its end to its start.
+//! A program is a list of 16-bit words, which is written and run from its end to its start. Its
+//! instructions give an address as a distance, so that a list of words compresses to little in the
+//! wheel when it stands in many programs.
 
 use std::ops::Range;
 
@@ -193,7 +195,8 @@ impl Writer {
     /// Writes an instruction that is followed by `next`.
     fn before(&mut self, instruction: &[u16], next: Target) -> Target {
         if next.address != self.words.len() {
-            self.words.extend([next.address as u16, op::JUMP]);
+            let distance = distance(self.words.len(), next.address);
+            self.words.extend([distance, op::JUMP]);
         }
         self.words.extend(instruction.iter().rev());
         let address = self.words.len();
@@ -231,7 +234,8 @@ impl Writer {
         let mut any = Target::default();
         for way in ways.iter().rev() {
             let [first, second] = [self.set(way.first)?, self.set(way.second)?];
-            self.words.extend([way.address as u16, second, first]);
+            let distance = distance(self.words.len(), way.address);
+            self.words.extend([distance, second, first]);
             any.first = any.first.or(way.first);
             any.first_after_word = any.first_after_word.or(way.first_after_word);
             any.second = any.second.or(way.second);
@@ -333,9 +337,15 @@ impl Writer {
         self.words.truncate(known);
         let cycle = self.choice(&preferring(repetition, draft, next))?;
         let round = self.write(&repetition.sub, cycle)?;
-        self.words[known + 3 * usize::from(repetition.greedy)] = round.address as u16;
+        let index = known + 3 * usize::from(repetition.greedy);
+        self.words[index] = distance(index, round.address);
         Some((cycle, Some(round)))
     }
+}
+
+/// What the word at this index holds for an address. It wraps around for a later one.
+fn distance(index: usize, address: usize) -> u16 {
+    (index + 1).wrapping_sub(address) as u16
 }
 
 fn preferring(repetition: &Repetition, more: Target, done: Target) -> [Target; 2] {

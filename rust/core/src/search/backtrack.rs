@@ -51,6 +51,12 @@ impl Program {
         u16::from_le_bytes(self.words[address - 1])
     }
 
+    /// The address whose distance stands at this one.
+    #[inline(always)]
+    fn target(&self, address: usize) -> usize {
+        (address as u16).wrapping_sub(self.word(address)).into()
+    }
+
     /// The set that is named at this address.
     #[inline(always)]
     fn set(&self, address: usize) -> &[u8; 32] {
@@ -110,7 +116,7 @@ impl Program {
                     address - 2 - WAY * count..address - 2
                 }
                 op::JUMP => {
-                    address = self.word(address - 1).into();
+                    address = self.target(address - 1);
                     continue;
                 }
                 op::RUN => {
@@ -146,7 +152,7 @@ impl Program {
                 let ahead = text[at..].first_chunk().copied();
                 self.skip_closed(&mut ways, ahead);
                 if !ways.is_empty() {
-                    let chosen = self.word(ways.end - 2);
+                    let chosen = self.target(ways.end - 2);
                     ways.end -= WAY;
                     self.skip_closed(&mut ways, ahead);
                     if !ways.is_empty() {
@@ -154,7 +160,7 @@ impl Program {
                         forks.reserve(16);
                         forks.push(Fork { ways, at, value });
                     }
-                    break chosen.into();
+                    break chosen;
                 }
                 let Some(fork) = forks.pop() else {
                     return Ok(None);
