@@ -1,7 +1,7 @@
 //! An expression that all threads share.
 //!
 //! Most are needed too seldom to repay the making of an automaton. So a built-in one begins as the
-//! program that the build wrote, and gets its automaton once it has lost about as much time.
+//! program that the build wrote, and gets its automaton once that has taken about as long.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -13,9 +13,10 @@ use super::automaton::Automaton;
 use super::backtrack::{Found, OutOfSteps, Program};
 use crate::Span;
 
-/// How many steps a program may lose to the automaton in all, which also keeps a scan linear.
-/// With fewer, mixed traffic spends more on making automata than they save.
-const STEPS_BEFORE_AUTOMATON: usize = 500_000;
+/// How many steps a program may take in all, which also keeps a scan linear. With 50,000, mixed
+/// traffic spent more on automata than they saved; with no automata, long prose took twice as long.
+const STEPS_BEFORE_AUTOMATON: usize = 200_000;
+const BYTES_PER_STEP: usize = 8;
 /// How many it may take for one search, while another thread has the automaton.
 const STEPS_AS_STAND_IN: usize = 2_000;
 
@@ -73,18 +74,11 @@ impl Expression<'_> {
         let run = |steps: &mut usize| self.program().ok_or(OutOfSteps)?.find(input, steps);
         let granted = self.matchers.steps_left.load(Relaxed);
         if granted > 0 && self.program().is_some() {
-            // The automaton reads every byte of a window, but skips through a long stretch.
-            let length = input.get_span().len();
-            let mut steps = match self.is_far_reaching {
-                true => granted.saturating_sub(length / 8),
-                false => granted + length / 16,
-            };
+            let mut steps = granted.saturating_sub(input.get_span().len() / BYTES_PER_STEP);
             let outcome = run(&mut steps);
+            // Threads may lose each other's counts, which only puts the automaton off a little.
             let left = if outcome.is_ok() { steps } else { 0 };
-            if left < granted {
-                // Threads may lose each other's counts, which only puts the automaton off a little.
-                self.matchers.steps_left.fetch_min(left, Relaxed);
-            }
+            self.matchers.steps_left.fetch_min(left, Relaxed);
             if let Ok(found) = outcome {
                 return Ok(of_program(found));
             }
