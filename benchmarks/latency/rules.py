@@ -99,7 +99,7 @@ def measure(arguments: argparse.Namespace, stack: ExitStack) -> dict[str, Any]:
             for case in scans.cases(corpus)
             if wanted(case.name)
         ],
-        "corpus": scans.measure_corpus(timed_rows, workers, peers)
+        "corpus": scans.measure_corpus(timed_rows, peers)
         if corpus and wanted("corpus: every row")
         else None,
         "features": [

@@ -6,6 +6,7 @@ Each call is timed alone, less the clock's own cost, with the garbage collector 
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -109,19 +110,19 @@ def _floor(worker: Worker, effort: Effort) -> float | None:
     return float(sorted(rounds)[len(rounds) // 2] * 1e6)
 
 
-def measure_corpus(
-    corpus: Sequence[Row], workers: Workers, peers: Sequence[Library]
-) -> dict[str, Any]:
-    """Mean times over every row at its own checkpoint, whatever the verdict."""
+def measure_corpus(corpus: Sequence[Row], peers: Sequence[Library]) -> dict[str, Any]:
+    """Mean times over every row at its own checkpoint, whatever the verdict, in new processes."""
     items = [(row.text, row.checkpoint == "input") for row in corpus]
-    calls = [
-        Call(
-            workers(library),
-            f"({library.passes['input']}) if is_input else ({library.passes['data']})",
-            "text, is_input = item[0].encode().decode(), item[1]",
-        )
-        for library in (OURS, *peers)
-    ]
+    with ExitStack() as stack:
+        calls = [
+            Call(
+                stack.enter_context(Worker(library)),
+                f"({library.passes['input']}) if is_input else ({library.passes['data']})",
+                "text, is_input = item[0].encode().decode(), item[1]",
+            )
+            for library in (OURS, *peers)
+        ]
+        timings = sweep(calls, items)
     benign = [index for index, row in enumerate(corpus) if not row.attack]
     return {
         "rows": len(items),
@@ -133,6 +134,6 @@ def measure_corpus(
                 "p50": timing.percentile(50),
                 "p99": timing.percentile(99),
             }
-            for call, timing in zip(calls, sweep(calls, items), strict=True)
+            for call, timing in zip(calls, timings, strict=True)
         },
     }
