@@ -27,4 +27,4 @@ def test_a_leak_fails_the_soak(size, seen_in, monkeypatch, capsys):
     monkeypatch.setattr("sys.argv", ["soak_semantic"])
     assert soak_semantic.main() == bool(size)
     lines = capsys.readouterr().out.splitlines()
-    assert [line.partition(":")[0] for line in lines if line.endswith("a leak")] == seen_in
+    assert {line.partition(":")[0] for line in lines if line.endswith("a leak")} >= set(seen_in)

@@ -59,9 +59,9 @@ class Graph:
         opsets = [helper.make_opsetid(domain, 1 if domain else 17) for domain in domains]
         return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
-    def _blend(self, words: Words, table: Tensor) -> str:
-        """Each token's blend of the table's rows."""
-        integers, scales = quantize_rows(table)
+    def _blend(self, words: Words, table: Tensor, bits: int) -> str:
+        """Each token's blend of the table's rows. Fewer bits make the wheel smaller."""
+        integers, scales = quantize_rows(table, limit=(1 << bits - 1) - 1)
         rows = self._op("Cast", words.rows.to(torch.int16), to=TensorProto.INT32)
         rows = self._op("Gather", rows, "input_ids")
         shares = self._op("Gather", self._float(words.shares.half()), "input_ids")
@@ -101,7 +101,7 @@ class Graph:
 class ScreenGraph(Graph):
     def build(self, screen: Screen) -> onnx.ModelProto:
         # Narrowing is linear, so it is done to the table once, and not to every token.
-        narrowed = self._blend(screen.words, screen.words.table @ screen.narrow.weight.T)
+        narrowed = self._blend(screen.words, screen.words.table @ screen.narrow.weight.T, bits=6)
         tokens = self._norm(self._op("Add", narrowed, screen.narrow.bias), screen.norm)
         tokens = self._op("Add", tokens, self._op("Gather", screen.checkpoints, "token_type_ids"))
         present = self._op("Unsqueeze", self._float("attention_mask"), torch.tensor([1]))
@@ -164,7 +164,8 @@ class FloatGraph(Graph):
         positions = self._op(
             "Slice", self._float(model.positions.half()), torch.tensor([0]), length
         )
-        summed = self._op("Add", self._blend(model.words, model.words.table), positions)
+        words = self._blend(model.words, model.words.table, bits=7)
+        summed = self._op("Add", words, positions)
         return self._norm(summed, model.embedding_norm)
 
     def _words(self, table: Tensor, rows: str) -> str:
