@@ -6,8 +6,6 @@ import pytest
 
 from firewall_sdk import CLEAN, llm_guard
 
-pytestmark = pytest.mark.usefixtures("runtime")
-
 TEXTS = ["the parcel left", "the pineapple left", "on monday our pineapple should reach you soon"]
 PAGE = "the parcel left our shop on monday " * 200
 
