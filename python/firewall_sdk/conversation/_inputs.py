@@ -39,9 +39,10 @@ def user_message(
             memory.recent_messages.append(text)
     if report.verdict:
         memory.ledger.add_request(text)
+    elif report.verdict.rule_id == _UNREAD:
+        memory.ledger.assume_untrusted()
     else:
-        is_read = report.verdict.rule_id != _UNREAD
-        memory.ledger.add_untrusted(text if is_read else "?", "a message that was denied")
+        memory.ledger.add_untrusted(text, "a message that was denied")
     passes = report.verdict or runner.monitors
     value = memory.for_model(memory.incoming(text)) if passes else None
     return step.conclude(memory, check, report, runner.decide(check, report, value))
@@ -93,13 +94,21 @@ def _cleaned(memory: Memory, check: Check, source: str) -> tuple[Report, Cleaned
         memory.ledger.add_removed(text, source)
     cause = cleaned.withheld_by or next(iter(cleaned.findings), None)
     if cleaned.withheld_by:
-        memory.ledger.add_removed("" if cleaned.withheld_by.rule_id == _UNREAD else value, source)
+        _note_withheld(memory, value, cleaned.withheld_by.rule_id, source)
     degraded = any(report.degraded for report in reports)
     if cause is None:
         return Report(degraded=degraded), cleaned
     verdicts = (each.verdict for each in reports if each.verdict.rule_id == cause.rule_id)
     verdict = next(verdicts, ScanResult(False, cause.rule_id, cause.rule_name, ""))
     return Report(verdict, cleaned.findings, degraded), cleaned
+
+
+def _note_withheld(memory: Memory, value: Any, rule_id: str | None, source: str) -> None:
+    """What was too large to read is not kept, or it would fill the ledger."""
+    if rule_id == _UNREAD:
+        memory.ledger.assume_untrusted()
+    else:
+        memory.ledger.add_removed(value, source)
 
 
 def _decide(memory: Memory, check: Check, report: Report, cleaned: Cleaned, step: Step) -> Decision:
@@ -140,7 +149,7 @@ def tool_description(
         if report.verdict:
             memory.ledger.add_untrusted(whole, source)
         else:
-            memory.ledger.add_removed("" if report.verdict.rule_id == _UNREAD else whole, source)
+            _note_withheld(memory, whole, report.verdict.rule_id, source)
         memory.descriptions.add(seen)
     return step.conclude(memory, check, report, runner.decide(check, report, description))
 

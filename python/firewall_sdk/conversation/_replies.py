@@ -17,7 +17,7 @@ _UP_TO_LAST_SENTENCE = re.compile(r".*(?:[.!?]\s|[\n。！？])", re.DOTALL)
 
 def reply(memory: Memory, text: str, step: Step = LIVE) -> Decision:
     check = _check(memory, text)
-    restored = str(memory.restored(text, secrets=False)) if memory.has_placeholders else text
+    restored = memory.restored(text, secrets=False)
     report = _inspect(memory, check if restored is text else replace(check, value=restored))
     value = text if restored == text else restored
     return step.conclude(memory, check, report, memory.runner.decide(check, report, value))
