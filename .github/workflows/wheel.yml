@@ -36,7 +36,8 @@ jobs:
         run: |
           dnf install -y epel-release
           dnf install -y --enablerepo powertools boost-devel cmake gcc gcc-toolset-13-gcc-c++ \
-            git make perl-Digest-SHA pkgconf-pkg-config python3.11 python3.11-pip ragel tar which
+            git make perl-Digest-SHA pkgconf-pkg-config python3.11 python3.11-pip ragel tar \
+            util-linux which
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
