@@ -14,8 +14,8 @@ from benchmarks.texts import ordinary
 from firewall_sdk import Firewall
 
 THREADS = 8
-ROUNDS = 10
-MOST_GROWTH = 8 << 20
+ROUNDS = 8
+MOST_EXCESS = 4 << 20
 
 Case = tuple[Callable[[], object], object]
 
@@ -70,6 +70,16 @@ def disagreements(known: list[Case], count: int) -> int:
     return sum(call() != expected for call, expected in random.choices(known, k=count))
 
 
+def growth_past_warm_up(resident: list[int]) -> int:
+    """By how much the last doubling of the scans added more memory than the doubling before.
+
+    A pattern gets its automaton after a fixed amount of use, so ever rarer ones keep getting
+    theirs, and each doubling adds about as much as the last. A leak adds twice as much.
+    """
+    quarter, half, whole = (resident[len(resident) // part - 1] for part in (4, 2, 1))
+    return (whole - half) - max(half - quarter, 0)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scans", type=int, default=10_000_000)
@@ -84,9 +94,12 @@ def main() -> None:
             wrong += sum(future.result() for future in running) + bool(os.waitpid(child, 0)[1])
             resident.append(memory("VmRSS"))
             print(f"{done * share * THREADS:>12,} scans  {wrong} wrong  {resident[-1] >> 20} MB")
-    growth = resident[-1] - resident[ROUNDS // 2 - 1]
-    if wrong or growth > MOST_GROWTH:
-        sys.exit(f"{wrong} wrong verdicts; memory grew by {growth >> 20} MB in the second half")
+    excess = growth_past_warm_up(resident)
+    print(f"{excess / 2**20:+.1f} MB past the warm-up, of at most {MOST_EXCESS >> 20}")
+    if wrong:
+        sys.exit(f"{wrong} verdicts differed from a single thread's")
+    if excess > MOST_EXCESS:
+        sys.exit("memory leaks")
 
 
 if __name__ == "__main__":
