@@ -50,9 +50,12 @@ class Approvals:
     def hold(self, call: str) -> None:
         self._held.add(call)
 
-    def release(self, tool: str, args: object) -> None:
-        if self._held:
-            self._held.discard(fingerprint(tool, args))
+    @property
+    def holds_any(self) -> bool:
+        return bool(self._held)
+
+    def release(self, call: str) -> None:
+        self._held.discard(call)
 
     def approve(self, decision_id: str) -> Ask:
         ask = self._pending.pop(decision_id, None)
@@ -65,7 +68,7 @@ class Approvals:
             self._vouch(ask.tool, argument, value)
         if ask.holds_once:
             self._once[ask.fingerprint] += 1
-        self._held.discard(ask.fingerprint)
+        self.release(ask.fingerprint)
         return ask
 
     def use(self, call: str) -> bool:

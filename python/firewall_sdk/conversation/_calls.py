@@ -22,19 +22,21 @@ def tool_call(
     check = Check("tool_call", args, memory.caller, name)
     restored = memory.restored(args, secrets=True)
     block, concerns = memory.ledger.judge(name, restored, memory.caller.allowed_ids)
+    approvals = memory.approvals
     if block is None and not concerns:
-        memory.approvals.release(name, restored)
+        if approvals.holds_any:
+            approvals.release(fingerprint(name, restored))
         return step.conclude(memory, check, PASSED, memory.runner.decide(check, PASSED, restored))
 
     action: Action = "deny" if block or concerns[0][1] else "ask"
     report = Report(*block) if block else _report_of(concerns)
     reason = " ".join(concern[3] for concern in concerns) or None
-    call, approvals = fingerprint(name, restored), memory.approvals
+    call = fingerprint(name, restored)
     with memory.lock:
         is_approved = approvals.use if step.is_live else approvals.was_given
         if action == "ask" and is_approved(call):
             action, report, reason = "allow", PASSED, None
-            approvals.release(name, restored)
+            approvals.release(call)
         else:
             approvals.hold(call)
         # Until a person has said yes, nothing is restored.
