@@ -246,7 +246,17 @@ def test_a_leak_in_a_stream_is_stopped_and_audited(mailer, tools, leak, rule_id,
         mailer(Firewall(tools=tools), f"Here it is: {leak} Anything else?").stream("Hi", pieces)
     assert blocked.value.result.rule_id == rule_id
     assert leak[-12:] not in "".join(pieces)
-    assert {record["rule_id"] for record in audit()} == {rule_id}
+    assert actions(audit) == [("deny", rule_id)]
+
+
+@pytest.mark.parametrize("tools", [None, "auto"])
+def test_a_streamed_answer_is_one_decision_in_monitor_mode(mailer, tools, audit):
+    pieces, heard, answer = [], [], f"Here it is: {KEY} Anything else?"
+    firewall = Firewall(tools=tools, mode="monitor", on_decision=heard.append)
+    mailer(firewall, answer).stream("Hi", pieces)
+    assert "".join(pieces) == answer
+    assert [each.would for each in heard if each.checkpoint == "output"] == ["deny"]
+    assert actions(audit) == [("allow", "S-03")]
 
 
 @pytest.mark.parametrize(

@@ -78,9 +78,12 @@ class Conversation:
         require_text("text", text)
         return _replies.reply(self._memory, text)
 
-    def stream_reply(self) -> ReplyStream:
-        """`reply` for a text that arrives in chunks. `guard_stream` takes the result."""
-        return ReplyStream(self._memory)
+    def stream_reply(self, *, audit: bool = True) -> ReplyStream:
+        """`reply` for a text that arrives in chunks. `guard_stream` takes the result.
+
+        With `audit=False` its decision is not reported, for a text that also goes to `reply`.
+        """
+        return ReplyStream(self._memory, audit=switch("audit", audit, default=True))
 
     def add_messages(self, messages: Sequence[Any]) -> list[Decision]:
         """Checks each text, call and result of new OpenAI, Anthropic or LangChain messages."""

@@ -38,8 +38,8 @@ class ReplyStream:
     `decision` is `None` until the stream is blocked or closed.
     """
 
-    def __init__(self, memory: Memory) -> None:
-        self._memory, self._check = memory, _check(memory, "")
+    def __init__(self, memory: Memory, *, audit: bool) -> None:
+        self._memory, self._check, self._audit = memory, _check(memory, ""), audit
         self._rules = memory.ledger.stream_reply(memory.system_prompt, memory.caller)
         self._restoring = memory.vault._restoring_stream(secrets=False)
         self._restored_count = 0
@@ -113,4 +113,6 @@ class ReplyStream:
             self._report = _inspect(memory, replace(check, value=sent))
         value = check.value if sent == check.value else sent
         decision = memory.runner.decide(check, self._report, value)
-        self.decision = LIVE.conclude(memory, check, self._report, decision)
+        if self._audit:
+            decision = LIVE.conclude(memory, check, self._report, decision)
+        self.decision = decision

@@ -4,6 +4,7 @@ import inspect
 import json
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import agents
 from agents.tool_context import ToolContext
@@ -11,9 +12,11 @@ from agents.tool_context import ToolContext
 from firewall_sdk.integrations import _agents_items as items
 from firewall_sdk.integrations._agents_run import Run, find_run, start_run
 from firewall_sdk.integrations._conversation_guard import ConversationGuard
-from firewall_sdk.integrations._guard import Guard, Verdict
+from firewall_sdk.integrations._guard import Guard
+from firewall_sdk.integrations._replies import Denials
 from firewall_sdk.integrations._setup import Setup
 from firewall_sdk.integrations._structures import as_json_data, parsed, text_in
+from firewall_sdk.integrations._verdict import Verdict
 
 Context = agents.RunContextWrapper[Any]
 
@@ -27,11 +30,15 @@ _OTHER_CALLS = ("shell_call", "local_shell_call", "apply_patch_call", "computer_
 class Checks:
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
+        # Without a conversation each check has a new guard, and those of one run share only this.
+        self._denials: WeakKeyDictionary[Context, Denials] = WeakKeyDictionary()
 
     def guard(self, context: Context) -> Guard:
-        if not self.setup.keeps_conversations:
-            return self.setup.guard(context.context)
-        return self.run(context).guard
+        if self.setup.keeps_conversations:
+            return self.run(context).guard
+        guard = self.setup.guard(context.context)
+        guard.denials = self._denials.setdefault(context, guard.denials)
+        return guard
 
     def run(self, context: Context) -> Run:
         if (run := find_run(self.setup, context)) is None:

@@ -9,8 +9,9 @@ from typing import Any
 import agents
 
 from firewall_sdk.integrations._conversation_guard import ConversationGuard
-from firewall_sdk.integrations._guard import Guard, Verdict
+from firewall_sdk.integrations._guard import Guard
 from firewall_sdk.integrations._structures import as_json_data, digest, parsed, text_in
+from firewall_sdk.integrations._verdict import Verdict
 
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
 # Python's parser takes a hundred times a text's size in memory.

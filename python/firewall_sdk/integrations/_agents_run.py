@@ -7,9 +7,9 @@ from typing import Any
 from agents import RunContextWrapper, Tool
 
 from firewall_sdk.integrations._conversation_guard import ConversationGuard
-from firewall_sdk.integrations._guard import Verdict
 from firewall_sdk.integrations._setup import Setup
 from firewall_sdk.integrations._structures import as_json_data
+from firewall_sdk.integrations._verdict import Verdict
 
 _KEY = "firewall_sdk"
 

@@ -7,8 +7,9 @@ from threading import RLock
 from typing import Any
 
 from firewall_sdk import Caller, Conversation, Decision, Firewall, Vault
-from firewall_sdk.integrations._guard import Guard, Verdict, warn_if_withheld
+from firewall_sdk.integrations._guard import Guard, warn_if_withheld
 from firewall_sdk.integrations._structures import digest, text_in
+from firewall_sdk.integrations._verdict import Verdict
 
 _VERSION = 1
 
@@ -134,7 +135,7 @@ class ConversationGuard(Guard):
         with self._lock:
             call = name, digest(self.restored(args))
             if self._calls.get(call_id, ())[:2] != call:
-                self._calls[call_id] = *call, self._judge(call_id, name, args)
+                self._calls[call_id] = *call, self._judge_call(call_id, name, args)
             return self._calls[call_id][2]
 
     def verdict(self, call_id: str) -> Verdict | None:
@@ -163,12 +164,6 @@ class ConversationGuard(Guard):
             if verdict.action == "deny":
                 return verdict
             return verdict._replace(value=self._conversation.messages[-1]["content"])
-
-    def reply(self, text: str) -> Verdict:
-        return Verdict.of(self._conversation.reply(text))
-
-    def stream(self) -> Any:
-        return self._conversation.stream_reply()
 
     def restored(self, data: Any) -> Any:
         state = self._conversation.state()["vault"]
@@ -202,7 +197,13 @@ class ConversationGuard(Guard):
         self._originals.append(message)
         return decisions
 
-    def _judge(self, call_id: str, name: str, args: Any) -> Verdict:
+    def _judge_reply(self, text: str) -> Verdict:
+        return Verdict.of(self._conversation.reply(text))
+
+    def _unaudited_stream(self) -> Any:
+        return self._conversation.stream_reply(audit=False)
+
+    def _judge_call(self, call_id: str, name: str, args: Any) -> Verdict:
         if not self._judges_origins and (restored := self._restored_outside_links(args)):
             return super().call(call_id, name, restored[0])
         item = {"type": "function_call", "call_id": call_id, "name": name, "arguments": args}

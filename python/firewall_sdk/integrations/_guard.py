@@ -1,11 +1,13 @@
 """The checks of one run of an agent, where a firewall judges each text and call by itself."""
 
 import warnings
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from functools import partial
+from typing import Any
 
-from firewall_sdk import Caller, Decision, Firewall, ScanResult
+from firewall_sdk import Caller, Firewall, ScanResult
+from firewall_sdk.integrations._replies import AuditedStream, Denials, UnjudgedStream
 from firewall_sdk.integrations._structures import parsed
+from firewall_sdk.integrations._verdict import Verdict
 from firewall_sdk.trace import normalize_trace
 
 # What the model is told. None quotes the attacker's own words.
@@ -13,54 +15,6 @@ _CALL_DENIED = "The firewall denied this tool call ({}). The tool did not run."
 _RESULT_WITHHELD = (
     "The firewall withheld this content ({}). The tool did run, so do not repeat the call."
 )
-_NOBODY_TO_ASK = (
-    "The firewall denied this tool call ({}): it needs a person's approval, and there is nobody "
-    "to ask. The tool did not run."
-)
-
-
-class Verdict(NamedTuple):
-    """`value` is what to pass on. An allow names a rule where a part was cut out."""
-
-    action: str
-    value: Any
-    rule_id: str | None = None
-    rule_name: str | None = None
-    matched_text: str | None = None
-    reason: str | None = None
-    id: str | None = None
-
-    @classmethod
-    def of(cls, decision: Decision) -> Self:
-        if decision and decision.would:
-            return cls("allow", decision.value)
-        rule = decision.rule_id, decision.rule_name
-        return cls(decision.action, decision.value, *rule, "", decision.reason, decision.id)
-
-    @classmethod
-    def of_scan(cls, result: ScanResult, value: Any, notice: str = "") -> Self:
-        if result.clean:
-            return cls("allow", value)
-        notice = notice.format(result.rule_id)
-        return cls("deny", notice, result.rule_id, result.rule_name, result.matched_text)
-
-    @classmethod
-    def of_message(cls, decisions: Sequence[Decision], message: object) -> Self:
-        """Only its user's own words deny a message. Any other part is replaced within it."""
-        for decision in decisions:
-            if decision.checkpoint == "input" and not decision:
-                return cls.of(decision)._replace(value=message)
-        named = (cls.of(decision) for decision in decisions if decision.checkpoint != "tool_call")
-        first = next((verdict for verdict in named if verdict.rule_id), cls("allow", None))
-        return first._replace(action="allow", value=message)
-
-    @property
-    def result(self) -> ScanResult:
-        return ScanResult(self.rule_id is None, self.rule_id, self.rule_name, self.matched_text)
-
-    def unanswered(self) -> Self:
-        """An ask as a deny."""
-        return self._replace(action="deny", value=_NOBODY_TO_ASK.format(self.rule_id))
 
 
 class Guard:
@@ -69,6 +23,7 @@ class Guard:
     def __init__(self, firewall: Firewall, caller: Caller) -> None:
         self.firewall, self.caller = firewall, caller
         self.system_prompt = ""
+        self.denials = Denials()
 
     def update(self, caller: Caller, system_prompt: str | None = None) -> None:
         self.caller = caller
@@ -109,18 +64,27 @@ class Guard:
         )
 
     def reply(self, text: str) -> Verdict:
+        return self.denials.judge_whole(text, self._judge_reply)
+
+    def stream(self) -> AuditedStream:
+        audit = partial(self.denials.audit_start, judge=self._judge_reply)
+        return AuditedStream(self._unaudited_stream(), audit)
+
+    def restored(self, data: Any) -> Any:
+        """A text or JSON data for a person to read, with all but the secrets put back."""
+        return data
+
+    def _judge_reply(self, text: str) -> Verdict:
         who = self.caller
         result = self.firewall.check_output(
             text, user_id=who.user_id, session_id=who.session_id, **self._reply_options()
         )
         return Verdict.of_scan(result, text)
 
-    def stream(self) -> Any:
+    def _unaudited_stream(self) -> Any:
+        if self.firewall.describe_config()["mode"] == "monitor":
+            return UnjudgedStream()
         return self.firewall.stream_output(**self._reply_options())
-
-    def restored(self, data: Any) -> Any:
-        """A text or JSON data for a person to read, with all but the secrets put back."""
-        return data
 
     def _reply_options(self) -> dict[str, Any]:
         return {

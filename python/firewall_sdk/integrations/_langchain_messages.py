@@ -15,8 +15,9 @@ from langchain_core.messages import (
 from langgraph.types import Command
 
 from firewall_sdk.integrations._conversation_guard import ConversationGuard
-from firewall_sdk.integrations._guard import Guard, Verdict
+from firewall_sdk.integrations._guard import Guard
 from firewall_sdk.integrations._structures import digest
+from firewall_sdk.integrations._verdict import Verdict
 from firewall_sdk.trace import normalize_trace
 
 REMOVED = "(The firewall removed this message.)"

@@ -1,6 +1,5 @@
 """Turns what an agent streams with `stream_mode="messages"` into text that is safe to send."""
 
-from collections import defaultdict
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Mapping
 from contextvars import ContextVar
 from typing import Any
@@ -9,8 +8,8 @@ from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langgraph.config import get_config
 
 from firewall_sdk import OutputBlocked, ScanResult
-from firewall_sdk.integrations._conversation_guard import ConversationGuard
 from firewall_sdk.integrations._guard import Guard
+from firewall_sdk.integrations._replies import AuditedStream
 
 _STEP = "langgraph_checkpoint_ns"
 _END = object()
@@ -25,7 +24,7 @@ def announce(guard: Guard) -> None:
 
 
 def guarded(events: Iterable[Any]) -> Iterator[str]:
-    reader, source = _Reader(cancels_step=False), iter(events)
+    reader, source = _Reader(), iter(events)
     try:
         while True:
             token = _READER.set(reader)
@@ -42,7 +41,7 @@ def guarded(events: Iterable[Any]) -> Iterator[str]:
 
 
 async def aguarded(events: AsyncIterable[Any]) -> AsyncIterator[str]:
-    reader, source = _Reader(cancels_step=True), aiter(events)
+    reader, source = _Reader(), aiter(events)
     try:
         while True:
             token = _READER.set(reader)
@@ -60,11 +59,9 @@ async def aguarded(events: AsyncIterable[Any]) -> AsyncIterator[str]:
 
 
 class _Reader:
-    def __init__(self, *, cancels_step: bool) -> None:
-        self._cancels_step = cancels_step
-        self._said: defaultdict[str, list[str]] = defaultdict(list)
+    def __init__(self) -> None:
         self.guards: dict[str, Guard] = {}
-        self._streams: dict[str, Any] = {}
+        self._streams: dict[str, AuditedStream] = {}
 
     def take(self, event: Any) -> Iterator[str]:
         if event is _END:
@@ -83,23 +80,20 @@ class _Reader:
             if step not in self._streams:
                 self._streams[step] = self.guards[step].stream()
             stream = self._streams[step]
-            self._said[step].append(text := str(message.text))
-            yield from self._cleared(step, stream.feed(text), stream)
+            yield from _cleared(stream.feed(str(message.text)), stream)
             if not isinstance(message, AIMessageChunk) or message.chunk_position == "last":
                 yield from self._close(step)
 
     def _close(self, step: str) -> Iterator[str]:
         stream = self._streams.pop(step)
-        return self._cleared(step, stream.close(), stream)
+        return _cleared(stream.close(), stream)
 
-    def _cleared(self, step: str, text: str, stream: Any) -> Iterator[str]:
-        if text:
-            yield text
-        if not stream.result:
-            # Only a conversation's stream writes an audit record, and a cancelled step writes none.
-            if self._cancels_step and not isinstance(guard := self.guards[step], ConversationGuard):
-                guard.reply("".join(self._said[step]))
-            raise OutputBlocked(stream.result)
+
+def _cleared(text: str, stream: AuditedStream) -> Iterator[str]:
+    if text:
+        yield text
+    if not stream.result:
+        raise OutputBlocked(stream.result)
 
 
 def _opened(event: object) -> tuple[BaseMessage, str]:

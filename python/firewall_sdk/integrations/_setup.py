@@ -5,8 +5,9 @@ from typing import Any, TypeAlias, TypeVar
 
 from firewall_sdk import CLEAN, Caller, Firewall, Vault
 from firewall_sdk.integrations._conversation_guard import ConversationGuard
-from firewall_sdk.integrations._guard import Guard, Verdict, warn_if_withheld
+from firewall_sdk.integrations._guard import Guard, warn_if_withheld
 from firewall_sdk.integrations._structures import digest, text_in
+from firewall_sdk.integrations._verdict import Verdict
 
 T = TypeVar("T")
 

@@ -39,9 +39,10 @@ from firewall_sdk.integrations import _langchain_messages as reading
 from firewall_sdk.integrations import _langchain_pauses as pauses
 from firewall_sdk.integrations import _langchain_stream as streaming
 from firewall_sdk.integrations._conversation_guard import ConversationGuard
-from firewall_sdk.integrations._guard import Guard, Verdict
+from firewall_sdk.integrations._guard import Guard
 from firewall_sdk.integrations._setup import CallerSource, Setup, VaultSource
 from firewall_sdk.integrations._structures import as_json_data, text_in
+from firewall_sdk.integrations._verdict import Verdict
 
 __all__ = ["FirewallMiddleware"]
 

@@ -17,8 +17,8 @@ from firewall_sdk import CLEAN, Firewall, OutputBlocked
 from firewall_sdk.integrations._agents_checks import Checks, Context, awaited
 from firewall_sdk.integrations._agents_items import arguments, custom_input
 from firewall_sdk.integrations._agents_run import find_run
-from firewall_sdk.integrations._guard import Verdict
 from firewall_sdk.integrations._setup import CallerSource, Setup, VaultSource
+from firewall_sdk.integrations._verdict import Verdict
 
 __all__ = ["FirewallGuardrails"]
 
@@ -84,7 +84,7 @@ class FirewallGuardrails:
 
     async def aguard_stream(self, result: agents.RunResultStreaming) -> AsyncIterator[str]:
         """The safe text of `Runner.run_streamed`. A blocked answer raises `OutputBlocked`."""
-        stream, said = None, list[str]()
+        stream = None
         try:
             async for event in result.stream_events():
                 data: Any = getattr(event, "data", None)
@@ -95,8 +95,7 @@ class FirewallGuardrails:
                         if not self._setup.keeps_conversations:
                             prompt = result.current_agent.get_system_prompt(result.context_wrapper)
                             guard.update(guard.caller, await prompt)
-                        stream, said = guard.stream(), []
-                    said.append(data.delta)
+                        stream = guard.stream()
                     text, verdict = stream.feed(data.delta), stream.result
                 elif stream is not None and kind in ("response.completed", "response.incomplete"):
                     text, verdict, stream = stream.close(), stream.result, None
@@ -106,8 +105,6 @@ class FirewallGuardrails:
                     yield text
                 if not verdict:
                     result.cancel()
-                    if not self._setup.keeps_conversations:
-                        guard.reply("".join(said))  # Only this writes the audit record.
                     raise OutputBlocked(verdict)
         except agents.OutputGuardrailTripwireTriggered as blocked:
             if blocked.guardrail_result.guardrail is not self.output:
