@@ -287,6 +287,7 @@ def test_langchain_pair():
     [
         (GEMINI, "'parts'"),
         ({"role": "USER", "message": WORDS}, "'message'"),
+        ({"role": "Assistant", "tool_calls": [{"id": "1", "name": "pay"}]}, "'Assistant'"),
         ({"type": "TextMessage", "source": "user", "content": WORDS}, "'TextMessage'"),
     ],
 )

@@ -73,6 +73,8 @@ class Message:
             return f"it has no role, and the unknown type {_quoted(kind_of(self.body))}"
         if items_at(self.body, "parts", ()):
             return "it has 'parts', as Gemini's messages do, in place of 'content'"
+        if self.role not in _SPEAKERS and items_at(self.body, "tool_calls", ()):
+            return f"it has 'tool_calls', but its role is {_quoted(self.role)}, not 'assistant'"
         if self.content is None:
             unknown = [k for k, v in fields_of(self.body).items() if v and k not in _KNOWN_FIELDS]
             if unknown and not any(part.value or part.name for part in self.parts()):
