@@ -2,7 +2,6 @@
 
 import dataclasses
 import importlib
-import inspect
 import pkgutil
 import tomllib
 from operator import attrgetter
@@ -11,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import firewall_sdk
+from tests.compatibility.record import signature
 
 EXPORTS = {
     "": "CLEAN Caller CheckResult Conversation Decision Finding Firewall Intent IntentGate "
@@ -141,23 +141,6 @@ SIGNATURES = {
 
 def module(name):
     return importlib.import_module(f"firewall_sdk.{name}" if name else "firewall_sdk")
-
-
-class Elided:
-    def __repr__(self):
-        return "..."
-
-
-def signature(function):
-    """Without `self` and annotations, and with `...` for a default that is no plain value."""
-    parameters = []
-    for parameter in inspect.signature(function).parameters.values():
-        default = parameter.default
-        if default is not parameter.empty and not isinstance(default, str | float | int | tuple):
-            default = default and Elided()
-        if parameter.name != "self":
-            parameters.append(parameter.replace(annotation=parameter.empty, default=default))
-    return "async " * inspect.iscoroutinefunction(function) + str(inspect.Signature(parameters))
 
 
 def test_the_public_modules():
