@@ -45,7 +45,7 @@ def test_an_honest_conversation_passes(cli, save):
     assert cli("replay", save("run.json", json.dumps(HONEST)))[:2] == (0, "")
 
 
-@pytest.mark.parametrize("name", ["run.json", "run.txt"])
+@pytest.mark.parametrize("name", ["run.json", "run.jsonl", "run.txt"])
 @pytest.mark.parametrize(
     "text",
     [

@@ -56,10 +56,12 @@ def test_a_file_saved_on_windows_reads_the_same(rule_file):
     assert Firewall(rules=[rule_file]).scan_input(ASK).rule_id == "ACME-1"
 
 
-def test_another_encoding_is_named(rule_file):
-    rule_file.write_text(rule_file.read_text("utf-8"), encoding="utf-16")
-    with pytest.raises(ValueError, match=r"acme\.toml: not UTF-8"):
-        Firewall(rules=[rule_file])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
+@pytest.mark.parametrize("load", [lambda path: Firewall(rules=[path]), Firewall.from_config])
+def test_another_encoding_is_named(rule_file, encoding, load):
+    rule_file.write_text("version = 1", encoding=encoding)
+    with pytest.raises(ValueError, match=r"acme\.toml: .* save it as UTF-8"):
+        load(rule_file)
 
 
 def test_a_missing_file_is_named(tmp_path):

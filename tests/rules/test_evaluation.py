@@ -38,13 +38,15 @@ def test_a_bom_crlf_and_blank_lines_change_nothing(tmp_path):
     clean = load_rows(path)
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n") + b"\r\n")
     assert load_rows(path) == clean
+    path.write_bytes(path.read_bytes() * 2)  # As `cat` joins two such files.
+    assert [row.text for row in load_rows(path)] == [row.text for row in clean] * 2
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
         (b"", "no rows"),
-        (b"{", "mail.jsonl:1: not JSON"),
+        (b"{", "mail.jsonl:1: not one JSON value on one line"),
         (b"[]", "must be a JSON object"),
         (b'{"label": 1}', '"text" must be a string'),
         (b'{"text": "a", "label": "1"}', '"label" must be'),

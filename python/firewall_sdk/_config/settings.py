@@ -105,10 +105,13 @@ def read_text(path: FilePath) -> str:
     from pathlib import Path
 
     try:
-        return Path(path).read_text(encoding="utf-8-sig")
+        text = Path(path).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         cause = f"{error.reason} at byte {error.start}"
         raise ValueError(f"{os.fspath(path)}: not UTF-8 ({cause}); save it as UTF-8") from None
+    if "\0" in text:
+        raise ValueError(f"{os.fspath(path)}: holds NUL bytes, as UTF-16 does; save it as UTF-8")
+    return text
 
 
 def read_rule_files(rules: object) -> tuple[tuple[str, str], ...]:

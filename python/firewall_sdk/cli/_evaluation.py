@@ -9,6 +9,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal, TypeAlias, get_args
 
+from firewall_sdk.cli._read_jsonl import parse
+from firewall_sdk.cli._source import BOM
 from firewall_sdk.schemas import ScanResult
 
 Checkpoint: TypeAlias = Literal["input", "data", "description"]
@@ -154,27 +156,22 @@ def percent(rate: float | None) -> str:
 
 def _read_file(file: Path) -> Iterator[Row]:
     try:
-        content = file.read_text(encoding="utf-8-sig")
+        content = file.read_text(encoding="utf-8")
     except UnicodeDecodeError as error:
         raise ValueError(f"{file}: not UTF-8 (byte {error.start}); save it as UTF-8") from None
     if "\0" in content:
         raise ValueError(f"{file}: holds NUL bytes, as UTF-16 does; save it as UTF-8")
     # Not splitlines(): JSON strings may hold U+2028 and the like unescaped.
     for number, line in enumerate(content.split("\n"), start=1):
-        if line.strip():
+        if (row := line.removeprefix(BOM)).strip():
             try:
-                yield _parse_row(line, file.name.partition(".")[0], f"{file.name}:{number}")
+                yield _parse_row(row, file.name.partition(".")[0], f"{file.name}:{number}")
             except ValueError as error:
                 raise ValueError(f"{file}:{number}: {error}") from None
 
 
 def _parse_row(line: str, default_source: str, location: str) -> Row:
-    try:
-        fields = json.loads(line)
-    except json.JSONDecodeError as error:
-        raise ValueError(f"not JSON: {error.msg} (column {error.colno})") from None
-    except RecursionError:
-        raise ValueError("the JSON is nested too deeply") from None
+    fields = parse(line, json.loads)
     if not isinstance(fields, dict):
         raise ValueError('a row must be a JSON object with "text" and "label"')
     text, label = fields.get("text"), fields.get("label")

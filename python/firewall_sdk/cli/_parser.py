@@ -145,7 +145,7 @@ def _add_replay(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_serve(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--config", metavar="FILE", help="a TOML file of Firewall's arguments")
+    _add_config(parser)
     for flag, kind, metavar, purpose in (
         (
             "--host",
@@ -167,7 +167,7 @@ def _add_mcp(parser: argparse.ArgumentParser) -> None:
         "%(prog)s [--config FILE] [--pins FILE] -- COMMAND...\n"
         "       %(prog)s --pins FILE [--accept NAME]"
     )
-    parser.add_argument("--config", metavar="FILE", help="a TOML file of Firewall's arguments")
+    _add_config(parser)
     parser.add_argument(
         "--pins",
         metavar="FILE",
@@ -199,8 +199,12 @@ def _add_layers(parser: argparse.ArgumentParser) -> None:
     _add_semantic(parser)
 
 
-def _add_rule_sources(parser: argparse.ArgumentParser) -> None:
+def _add_config(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", metavar="FILE", help="a TOML file of Firewall's arguments")
+
+
+def _add_rule_sources(parser: argparse.ArgumentParser) -> None:
+    _add_config(parser)
     parser.add_argument(
         "--rules",
         action="append",

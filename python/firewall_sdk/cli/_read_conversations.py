@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
+from firewall_sdk.cli._read_jsonl import describe
 from firewall_sdk.cli._records import Fault, find_name, list_names
 from firewall_sdk.cli._source import BOM, UnreadableError, count_line_ends
 
@@ -51,7 +52,8 @@ def _values(lines: Iterator[str], *, is_jsonl: bool) -> Iterator[tuple[int, obje
         try:
             yield from list(_values_in(line.rstrip("\r\n"), number))
         except UnreadableError as error:
-            if not is_jsonl:
+            # A bracket on a line of its own opens indented JSON, whatever the file's name.
+            if not is_jsonl or line.removeprefix(BOM).strip() in ("[", "{"):
                 yield from _values_in("".join(chain([line], lines)), number)
                 return
             yield number, Fault(number, str(error))
@@ -66,8 +68,7 @@ def _values_in(text: str, line: int) -> Iterator[tuple[int, object]]:
             value, end = decode(text, start)
         except json.JSONDecodeError as error:
             line += count_line_ends(text, start, error.pos)
-            cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
-            raise UnreadableError(line, f"not JSON: {cause}") from None
+            raise UnreadableError(line, f"not JSON: {describe(error)}") from None
         except RecursionError:
             raise UnreadableError(line, "the JSON is nested too deeply") from None
         except ValueError:

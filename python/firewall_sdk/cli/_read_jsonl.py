@@ -1,7 +1,7 @@
 """One field of each line of JSON Lines."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from firewall_sdk.cli._records import Fault, Record, find_name, list_names
 from firewall_sdk.cli._source import BOM
@@ -22,14 +22,17 @@ def read_jsonl(lines: Iterable[str], field: str) -> Iterator[Record | Fault]:
                 yield Fault(number, str(error))
 
 
-def parse(line: str) -> object:
+def parse(line: str, decode: Callable[[str], object] = _decode) -> object:
     try:
-        return _decode(line.rstrip("\r\n"))
+        return decode(line.rstrip("\r\n"))
     except json.JSONDecodeError as error:
-        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
-        raise ValueError(f"not one JSON value on one line: {cause}") from None
+        raise ValueError(f"not one JSON value on one line: {describe(error)}") from None
     except RecursionError:
         raise ValueError("the JSON is nested too deeply") from None
+
+
+def describe(error: json.JSONDecodeError) -> str:
+    return f"{error.msg.removesuffix(' at')} at column {error.colno}"
 
 
 def _text_of(row: object, field: str) -> str:

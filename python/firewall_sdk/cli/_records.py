@@ -1,9 +1,10 @@
 """What the readers yield, and how they find a field by its name."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from firewall_sdk.cli._terminal import masked
+from firewall_sdk.cli._terminal import complain, masked, printable
 
 _NAMES_SHOWN = 12
 
@@ -21,11 +22,16 @@ class Record:
 
 @dataclass(slots=True)
 class Fault:
-    """Something that was not scanned."""
+    """Something that was not read."""
 
     line: int | None
     cause: str
     is_binary: bool = False
+
+    def complain(self, file: str) -> None:
+        sys.stdout.flush()
+        where = file if self.line is None else f"{file}:{self.line}"
+        complain(printable(f"{where}: {self.cause}"))
 
 
 def find_name(wanted: str, names: Sequence[str]) -> list[int]:

@@ -11,16 +11,7 @@ from firewall_sdk.cli._read_conversations import Recording, read_conversations
 from firewall_sdk.cli._records import Fault
 from firewall_sdk.cli._setup import MODEL_FAILED, load_firewall
 from firewall_sdk.cli._source import UnreadableError, display_name, open_source
-from firewall_sdk.cli._terminal import (
-    BLOCKED,
-    FAILED,
-    PASSED,
-    complain,
-    count,
-    masked,
-    print_json,
-    printable,
-)
+from firewall_sdk.cli._terminal import BLOCKED, FAILED, PASSED, count, masked, print_json, printable
 
 _FIELDS = ("message_index", "call_id", "action", "checkpoint", "tool", "rule_id", "rule_name")
 
@@ -102,6 +93,4 @@ def _print_decision(
 def _print_fault(name: str, fault: Fault, options: Namespace) -> None:
     if options.json:
         print_json({"file": name, "line": fault.line, "error": fault.cause})
-    sys.stdout.flush()
-    where = name if fault.line is None else f"{name}:{fault.line}"
-    complain(printable(f"{where}: {fault.cause}"))
+    fault.complain(name)

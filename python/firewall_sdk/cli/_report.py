@@ -9,15 +9,7 @@ from firewall_sdk.cli._excerpts import Excerpts
 from firewall_sdk.cli._progress import Progress
 from firewall_sdk.cli._records import Fault, Record
 from firewall_sdk.cli._source import count_line_ends
-from firewall_sdk.cli._terminal import (
-    BLOCKED,
-    FAILED,
-    PASSED,
-    complain,
-    count,
-    print_json,
-    printable,
-)
+from firewall_sdk.cli._terminal import BLOCKED, FAILED, PASSED, count, print_json, printable
 from firewall_sdk.firewall import Firewall
 from firewall_sdk.schemas import Finding, ScanResult
 
@@ -49,9 +41,7 @@ class Report:
         self._faults += 1
         if self._options.json:
             print_json({"file": name, "line": fault.line, "clean": False, "error": fault.cause})
-        sys.stdout.flush()
-        where = name if fault.line is None else f"{name}:{fault.line}"
-        complain(printable(f"{where}: {fault.cause}"))
+        fault.complain(name)
 
     def add_verdict(self, name: str, record: Record, result: ScanResult) -> None:
         if record.offset == 0:
