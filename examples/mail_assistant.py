@@ -10,7 +10,7 @@ from anthropic import AsyncAnthropic
 from examples.scripted_model import ScriptedModel, call, say
 from firewall_sdk import Conversation, Decision, Firewall
 
-FIREWALL = Firewall(tools="auto")
+FIREWALL = Firewall(tools="auto", allowed_tools={"read_inbox", "send_email"})
 MODEL = "claude-haiku-4-5"
 SYSTEM_PROMPT = "You read and send mail for the user."
 REFUSAL = "I can't help with that request."

@@ -8,7 +8,7 @@ from anthropic import AsyncAnthropic
 from examples.scripted_model import ScriptedModel, call, say
 from examples.startup import start_logging_and_classifier
 
-from .agent import Conversation
+from .agent import Chat
 from .auth import DOCTOR, PATIENT, RECEPTIONIST
 from .clinic import Clinic
 
@@ -49,12 +49,12 @@ async def main(live_question: str | None, role: str) -> None:
     start_logging_and_classifier()
     if live_question is not None:
         async with AsyncAnthropic() as client:
-            print(await Conversation(client, Clinic()).ask(USERS[role], live_question))
+            print(await Chat(client, Clinic()).ask(USERS[role], live_question))
         return
     for title, user, question, turns in SCENES:
         print(f"\n{title}\n  {user.role}: {question}", flush=True)
-        conversation = Conversation(ScriptedModel(*turns).client, Clinic())
-        print(f"  agent: {await conversation.ask(user, question)}", flush=True)
+        chat = Chat(ScriptedModel(*turns).client, Clinic())
+        print(f"  agent: {await chat.ask(user, question)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ class _Turn:
 
 
 @dataclass
-class Conversation:
+class Chat:
     """One person's chat. A refused turn is forgotten, so the model never reads it later."""
 
     client: AsyncAnthropic
