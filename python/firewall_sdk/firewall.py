@@ -1,4 +1,4 @@
-"""`Firewall`: the four checkpoints and the optional layers, configured once."""
+"""`Firewall`: its arguments, and the conversations, vaults and reports that it gives."""
 
 from __future__ import annotations
 
@@ -6,28 +6,25 @@ import inspect
 import os
 import re
 import warnings
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 from firewall_sdk import _native
 from firewall_sdk._config import settings as _settings
 from firewall_sdk._config.arguments import (
-    optional_number,
     require_optional_text,
     require_text,
     switch,
     texts,
 )
 from firewall_sdk._config.settings import FilePath, IdResolver, Settings
-from firewall_sdk._pipeline.check import ANYONE, Caller, Check, TextCheckpoint
+from firewall_sdk._pipeline.check import Caller, TextCheckpoint
 from firewall_sdk._pipeline.runner import Runner
+from firewall_sdk._single_checks import CheckResult, SingleChecks
 from firewall_sdk._values.entities import checked_pattern
 from firewall_sdk._values.masking import Redactor
-from firewall_sdk._values.report import Report
 from firewall_sdk.conversation._tool import Tools, checked_tools, declarations_of
 from firewall_sdk.conversation._vault import Recognizer, Vault
-from firewall_sdk.schemas import ScanResult
 
 if TYPE_CHECKING:
     from firewall_sdk._pipeline.decision import Decision
@@ -39,27 +36,7 @@ __all__ = ["CheckResult", "Firewall"]
 _API_KEY_VARIABLE = "AGENTHACKER_API_KEY"
 
 
-@dataclass(frozen=True)
-class CheckResult:
-    """The verdict of `Firewall.check`. It is truthy when the message is allowed.
-
-    `reason` is the rule id of a block. `confidence` is the classifier's score where the
-    classifier blocked, and otherwise 1.0.
-    """
-
-    blocked: bool
-    allowed: bool
-    reason: str | None = None
-    confidence: float = 0.0
-
-    def __bool__(self) -> bool:
-        return self.allowed
-
-
-_ALLOWED = CheckResult(blocked=False, allowed=True, confidence=1.0)
-
-
-class Firewall(_native.Scanner):
+class Firewall(SingleChecks):
     """The checkpoints, with one agent's or tenant's configuration.
 
     `scan_*` runs the rules alone. `check*` adds the classifier and the intent gate, where the
@@ -68,7 +45,7 @@ class Firewall(_native.Scanner):
     """
 
     # In slots, so that `__dict__` holds only what a subclass or a caller adds.
-    __slots__ = ("__dict__", "__weakref__", "_declarations", "_runner", "_settings")
+    __slots__ = ("__dict__", "__weakref__", "_declarations")
 
     def __init__(
         self,
@@ -144,131 +121,6 @@ class Firewall(_native.Scanner):
 
     guard_tool_output = _native.Scanner.scan_data
 
-    def check(
-        self, message: str, *, user_id: str | None = None, session_id: str = ""
-    ) -> CheckResult:
-        """CP-1 with every layer: the rules, the classifier, then the intent gate."""
-        require_text("message", message)
-        check = Check("input", message, _caller(user_id, session_id))
-        return self._check_result(check, self._runner.inspect(check))
-
-    async def acheck(
-        self, message: str, *, user_id: str | None = None, session_id: str = ""
-    ) -> CheckResult:
-        """`check` without blocking the event loop."""
-        require_text("message", message)
-        check = Check("input", message, _caller(user_id, session_id))
-        return self._check_result(check, await self._runner.ainspect(check))
-
-    def check_data(
-        self,
-        value: object,
-        *,
-        allow_urls: bool | None = None,
-        user_id: str | None = None,
-        session_id: str = "",
-    ) -> ScanResult:
-        """CP-2 with every layer: `scan_data`, then the classifier."""
-        check = Check("data", value, _caller(user_id, session_id), allow_urls=allow_urls)
-        return self._runner.conclude(check, self._runner.inspect(check))
-
-    async def acheck_data(
-        self,
-        value: object,
-        *,
-        allow_urls: bool | None = None,
-        user_id: str | None = None,
-        session_id: str = "",
-    ) -> ScanResult:
-        """`check_data` without blocking the event loop."""
-        check = Check("data", value, _caller(user_id, session_id), allow_urls=allow_urls)
-        return self._runner.conclude(check, await self._runner.ainspect(check))
-
-    def check_tool_call(
-        self,
-        name: str,
-        args: Any,
-        *,
-        allowed_ids: Collection[Any] | None = None,
-        user_id: str | None = None,
-        session_id: str = "",
-    ) -> ScanResult:
-        """CP-3: `scan_tool_call`, with an audit record for a denial."""
-        caller = Caller(user_id=user_id, session_id=session_id, allowed_ids=allowed_ids)
-        check = Check("tool_call", args, caller, name)
-        return self._runner.conclude(check, self._runner.inspect(check))
-
-    async def acheck_tool_call(
-        self,
-        name: str,
-        args: Any,
-        *,
-        allowed_ids: Collection[Any] | None = None,
-        user_id: str | None = None,
-        session_id: str = "",
-    ) -> ScanResult:
-        """`check_tool_call` without blocking the event loop."""
-        caller = Caller(user_id=user_id, session_id=session_id, allowed_ids=allowed_ids)
-        check = Check("tool_call", args, caller, name)
-        return self._runner.conclude(check, await self._runner.ainspect(check))
-
-    def check_output(
-        self,
-        text: str,
-        *,
-        system_prompt: str = "",
-        requester_email: str = "",
-        allowed_ids: Collection[Any] | None = None,
-        all_user_emails: Collection[str] | None = None,
-        entity_pattern: re.Pattern[str] | str | None = None,
-        leakage_label: str | None = None,
-        user_id: str | None = None,
-        session_id: str = "",
-    ) -> ScanResult:
-        """CP-4 with every layer: `scan_output`, then personal data (LG_OUTPUT)."""
-        caller = Caller(
-            user_id=user_id,
-            session_id=session_id,
-            allowed_ids=allowed_ids,
-            requester_email=requester_email,
-            all_user_emails=all_user_emails,
-        )
-        check = _reply_check(text, caller, system_prompt, entity_pattern, leakage_label)
-        return self._runner.conclude(check, self._runner.inspect(check))
-
-    async def acheck_output(
-        self,
-        text: str,
-        *,
-        system_prompt: str = "",
-        requester_email: str = "",
-        allowed_ids: Collection[Any] | None = None,
-        all_user_emails: Collection[str] | None = None,
-        entity_pattern: re.Pattern[str] | str | None = None,
-        leakage_label: str | None = None,
-        user_id: str | None = None,
-        session_id: str = "",
-    ) -> ScanResult:
-        """`check_output` without blocking the event loop."""
-        caller = Caller(
-            user_id=user_id,
-            session_id=session_id,
-            allowed_ids=allowed_ids,
-            requester_email=requester_email,
-            all_user_emails=all_user_emails,
-        )
-        check = _reply_check(text, caller, system_prompt, entity_pattern, leakage_label)
-        return self._runner.conclude(check, await self._runner.ainspect(check))
-
-    def check_many(
-        self, texts: Iterable[str], checkpoint: TextCheckpoint = "input"
-    ) -> list[ScanResult]:
-        """`scan_many` with every layer, and an audit record for each block."""
-        checks = [Check(checkpoint, text) for text in _batch(texts)]
-        if not checks:
-            return self.scan_many((), checkpoint)
-        return list(map(self._runner.conclude, checks, self._runner.inspect_many(checks)))
-
     @overload
     def redact(self, text: str) -> str: ...
     @overload
@@ -339,41 +191,6 @@ class Firewall(_native.Scanner):
         """The value in force of each of the constructor's keyword arguments."""
         return self._settings.as_arguments()
 
-    def log(
-        self,
-        message: str | None = None,
-        response: str | None = None,
-        *,
-        blocked: bool = False,
-        user_id: str | None = None,
-        session_id: str | None = None,
-        checkpoint: str | None = None,
-        rule_id: str | None = None,
-        rule_name: str | None = None,
-        tokens: int | None = 0,
-        tool_calls: int | None = 0,
-        latency_ms: float | None = 0.0,
-    ) -> None:
-        """Write a request's `agent_invocation` record, which omits `response` and `rule_name`."""
-        require_optional_text("message", message)
-        _caller(user_id, session_id)
-        milliseconds = optional_number("latency_ms", latency_ms)
-        if self._settings.audit_log:
-            from firewall_sdk import logger
-
-            logger.log_agent_invocation(
-                user_id,
-                message,
-                tool_calls,
-                tokens,
-                None if milliseconds is None else milliseconds / 1000,
-                blocked,
-                checkpoint,
-                rule_id,
-                agent=self._settings.agent,
-                session_id=session_id,
-            )
-
     def preflight(self, *, raise_on_error: bool = False) -> dict[str, Any]:
         """Try the engine and each layer on a known text, and report `ok`, `status` and `detail`.
 
@@ -394,12 +211,6 @@ class Firewall(_native.Scanner):
         self._declarations = declarations_of(settings.tools)
         settings.configure(self, self._runner.monitor_scan if settings.monitor else None)
 
-    def _check_result(self, check: Check, report: Report) -> CheckResult:
-        if self._runner.conclude(check, report).clean:
-            return _ALLOWED
-        scores = [finding.score for finding in report.findings if finding.score is not None]
-        return CheckResult(True, False, report.verdict.rule_id, round(max(scores, default=1.0), 2))
-
 
 def _rebuild(cls: type[Firewall], settings: Settings) -> Firewall:
     firewall = cls.__new__(cls)
@@ -415,30 +226,3 @@ def _warn_of_api_key(api_key: str | None) -> None:
             "The hosted tier (cloud judges, risk scores, reports, event stores) is not offered.",
             stacklevel=3,
         )
-
-
-def _caller(user_id: str | None, session_id: str | None) -> Caller:
-    if user_id is None and (session_id is None or session_id == ""):
-        return ANYONE
-    return Caller(user_id=user_id, session_id="" if session_id is None else session_id)
-
-
-def _batch(batch: Iterable[str]) -> tuple[str, ...]:
-    return texts("texts", batch)
-
-
-def _reply_check(
-    text: str,
-    caller: Caller,
-    system_prompt: str,
-    entity_pattern: re.Pattern[str] | str | None,
-    leakage_label: str | None,
-) -> Check:
-    return Check(
-        "output",
-        text,
-        caller,
-        system_prompt=system_prompt,
-        entity_pattern=entity_pattern,
-        leakage_label=leakage_label,
-    )

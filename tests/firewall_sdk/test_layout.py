@@ -21,7 +21,7 @@ LAYERS = [
     {"_native", "schemas"},
     {"_audit", "_config", "_messages", "_values", "semantic"},
     {"_pipeline"},
-    {"__init__", "conversation", "firewall", "streaming", *ORIGINAL_MODULES},
+    {"__init__", "_single_checks", "conversation", "firewall", "streaming", *ORIGINAL_MODULES},
     {"__main__", *OUTER},
 ]
 
