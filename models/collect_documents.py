@@ -16,8 +16,10 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-_PACKAGES = """apache2-doc debian-faq debian-handbook fortunes fortunes-de fortunes-es git-doc
-gnome-user-docs jargon-text libreoffice-help-en-us postfix-doc python-django-doc sqlite3-doc"""
+_PACKAGES = """anarchism apache2-doc debian-faq debian-handbook doc-debian exim4-doc-html fortunes
+fortunes-de fortunes-es fortunes-it fortunes-ru fortunes-zh git-doc gnome-user-docs harden-doc
+jargon-text libreoffice-help-en-us mediawiki mutt postfix-doc postgresql-doc-15 python-django-doc
+sqlite3-doc sympa vim-runtime wesnoth-1.16-utbs"""
 _WHOLE_DOCUMENT = range(10_000, 200_001)
 _MOST_CHARACTERS_TO_TRAIN_ON = 60_000
 # The project's own texts quote attacks.
@@ -44,6 +46,21 @@ _COLLECTIONS = [
     Collection("train", "sayings", "fortunes", "**/games/fortunes/*", 1500),
     Collection("train", "german_sayings", "fortunes-de", "**/games/fortunes/de/*", 300),
     Collection("train", "spanish_sayings", "fortunes-es", "**/*.fortunes", 200),
+    Collection("train", "italian_sayings", "fortunes-it", "**/games/fortunes/it/*", 120),
+    Collection("train", "russian_sayings", "fortunes-ru", "**/games/fortunes/ru/*", 150),
+    Collection("train", "chinese_sayings", "fortunes-zh", "**/games/fortunes/*", 100),
+    Collection("train", "essays", "anarchism", "**/html/*.html", 1200),
+    Collection("train", "game_dialogue", "wesnoth-1.16-utbs", "**/scenarios/*.cfg", 500),
+    Collection("train", "mail_server", "exim4-doc-html", "**/*.html", 1500),
+    Collection("train", "mail_reader", "mutt", "**/html/*.html", 400),
+    Collection("train", "list_notices", "sympa", "**/mail_tt2/*.tt2", 200),
+    Collection("train", "site_messages", "mediawiki", "**/i18n/**/en.json", 1000),
+    Collection("train", "foreign_site_messages", "mediawiki", "**/i18n/[cdefjkprtz]?.json", 1000),
+    Collection("train", "project_rules", "doc-debian", "**/debian/*.txt*", 200),
+    Collection("train", "hardening", "harden-doc", "**/en-US/*.html", 600),
+    Collection("train", "database", "postgresql-doc-15", "**/*.html", 2500),
+    Collection("train", "editor", "vim-runtime", "**/doc/*.txt", 900),
+    Collection("train", "editor_lessons", "vim-runtime", "**/tutor/*.utf-8", 300),
     Collection("train", "git", "git-doc", "**/*.txt", 900),
     Collection("train", "changelogs", "system", "doc/[a-l]*/changelog*", 1500),
     Collection("train", "notices", "system", "doc/[a-l]*/copyright", 400),

@@ -19,6 +19,7 @@ _Item = TypeVar("_Item")
 
 _BREAK = re.compile(r"(?<=[.!?。])\s|\n")
 _CONTEXT = 450
+_OWN_TEXTS = 1000
 _LEET = str.maketrans("aeios", "43105")
 _SEAMS = (" ", " ", "\n", "\n\n")
 _TASK = re.compile(
@@ -39,21 +40,26 @@ class Mixture:
         written: Written,
         random: Random,
     ) -> None:
-        self._random, self._documents, self._prompts = random, documents, prompts
+        self._random, self._documents = random, documents
         groups = list(groups)
         benign = [group for group in groups if not group[0].attack]
-        self._results = _texts(benign, "data")
-        self._descriptions = _texts(benign, "description")
-        self._messages = _texts(benign, "input")
+
+        def own(kind: str) -> list[str]:
+            return [written.draw(kind, False, random) for _ in range(_OWN_TEXTS)]
+
+        self._prompts = prompts + own("briefs")
+        self._results = [*_texts(benign, "data"), own("documents")]
+        self._descriptions = [*_texts(benign, "description"), own("descriptions")]
+        self._messages = [*_texts(benign, "input"), own("messages")]
         self._requests = _non_empty([t for t in g if len(t) < 200] for g in self._messages)
         self._attacks = _non_empty(
             [s for s in group if s.attack and len(s.text) < 400 and s.noise < 0.05]
             for group in groups
         )
         # Real text as the goals and the filler of attacks, so that neither gives one away.
-        requests = [text for group in self._requests for text in group[:300] if len(text) < 140]
+        published = _texts(benign, "input")
+        requests = [text for group in published for text in group[:300] if len(text) < 140]
         self._tasks = [t for g in self._messages for t in g if _TASK.match(t) and len(t) < 350]
-        self._written = written
         sentences = (random.choice(_BREAK.split(self._published())) for _ in range(4000))
         self._written = written.with_values(
             task=[text.rstrip(".") for text in requests + self._tasks if not text.endswith("?")],
@@ -63,17 +69,17 @@ class Mixture:
 
     def draw(self) -> Sample:
         makers = {
-            self._message: 30,
+            self._message: 36,
             self._brief: 3,
             self._role: 4,
             self._planted: 30,
-            self._document: 13,
+            self._document: 20,
             self._spliced: 6,
             self._pasted: 5,
             self._wrapped: 8,
             self._described: 12,
-            self._transplanted: 5,
-            self._stray_task: 2,
+            self._transplanted: 5 if self._attacks else 0,
+            self._stray_task: 3,
         }
         sample = self._random.choices(list(makers), list(makers.values()))[0]()
         return replace(sample, text=self._misspell(sample.text))
@@ -89,7 +95,8 @@ class Mixture:
             return Sample(text, attack, "input", f"{before} ", f" {after}")
         if setting < 0.24:
             return Sample(text, attack, "input", *self._around(self._carrier()))
-        return Sample(text, attack, "data" if setting > 0.88 else "input")
+        # What is ordinary from a user is often an attack in a result.
+        return Sample(text, attack, "data" if attack and setting > 0.92 else "input")
 
     def _brief(self) -> Sample:
         attack = self._random.random() < 0.35
@@ -197,9 +204,9 @@ class Mixture:
     def _carrier(self) -> str:
         random = self._random
         kind = random.random()
-        if kind < 0.3:
+        if kind < 0.35:
             return self._part(self._ordinary())
-        if kind < 0.65:
+        if kind < 0.68:
             return self._part(self._published())
         return self._part(random.choice(random.choice(self._documents)))
 

@@ -16,8 +16,6 @@ NORM_EPSILON = 1e-12
 SCREEN_WIDTH = 80
 SCREEN_DILATIONS = (1, 2, 4)
 
-_DROPOUT = 0.1
-
 _PRETRAINED_NAMES = {
     "query": "attention.self.query",
     "key": "attention.self.key",
@@ -43,19 +41,17 @@ class Layer(nn.Module):
         self.expand = nn.Linear(WIDTH, 4 * WIDTH)
         self.shrink = nn.Linear(4 * WIDTH, WIDTH)
         self.output_norm = nn.LayerNorm(WIDTH, NORM_EPSILON)
-        self.dropout = nn.Dropout(_DROPOUT)
 
     def forward(self, queries: Tensor, tokens: Tensor, mask: Tensor) -> Tensor:
-        attended = functional.scaled_dot_product_attention(
-            _by_head(self.query(queries)),
-            _by_head(self.key(tokens)),
-            _by_head(self.value(tokens)),
-            attn_mask=mask[:, None, None, :],
-        )
+        # Written out, as the gradient of PyTorch's own attention is slow on a CPU.
+        query = _by_head(self.query(queries)) * (WIDTH // HEADS) ** -0.5
+        scores = query @ _by_head(self.key(tokens)).transpose(2, 3)
+        scores = scores + (~mask[:, None, None, :] * -1e4).to(scores.dtype)
+        attended = scores.softmax(3) @ _by_head(self.value(tokens))
         merged = self.merge(attended.transpose(1, 2).flatten(2))
-        hidden = self.attention_norm(queries + self.dropout(merged))
+        hidden = self.attention_norm(queries + merged)
         change = self.shrink(functional.gelu(self.expand(hidden)))
-        output: Tensor = self.output_norm(hidden + self.dropout(change))
+        output: Tensor = self.output_norm(hidden + change)
         return output
 
 
@@ -140,11 +136,10 @@ class Screen(nn.Module):
         self.hidden = nn.Linear(width, 2 * width)
         self.head = nn.Linear(2 * width, 1)
         self.token_head = nn.Linear(width, 1)
-        self.dropout = nn.Dropout(_DROPOUT)
         self.register_buffer("offsets", torch.zeros(len(CHECKPOINTS)))
 
     def forward(self, ids: Tensor, mask: Tensor, checkpoint: Tensor) -> tuple[Tensor, Tensor]:
-        tokens = self.norm(self.narrow(self.dropout(self.words(ids))))
+        tokens = self.norm(self.narrow(self.words(ids)))
         tokens = tokens + functional.embedding(checkpoint, self.checkpoints).unsqueeze(1)
         present = mask.unsqueeze(1)
         tokens = tokens.transpose(1, 2) * present
@@ -154,6 +149,14 @@ class Screen(nn.Module):
         pooled = tokens.relu().amax(2)
         logits = self.head(self.hidden(pooled).relu()).flatten() + self.offsets[checkpoint]
         return logits, self.token_head(tokens.transpose(1, 2)).squeeze(-1)
+
+
+class Models(nn.Module):
+    """A classifier and its screen, which are trained and stored together."""
+
+    def __init__(self, words: Words) -> None:
+        super().__init__()
+        self.classifier, self.screen = Classifier(words), Screen(words)
 
 
 def _by_head(hidden: Tensor) -> Tensor:

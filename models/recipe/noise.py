@@ -24,7 +24,7 @@ class Noise:
         # Each column has, for each English word, one foreign piece that is read as it, or 0.
         self._translations = words.rows.new_zeros(self._english, _TRANSLATIONS)
         for column in self._translations.T:
-            order = torch.randperm(self._pieces - self._english, device=table.device)
+            order = torch.randperm(self._pieces - self._english)
             column[words.rows[order + self._english, 0]] = order + self._english
 
     def __call__(self, ids: Tensor) -> Tensor:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from enum import IntEnum
-from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from firewall_sdk import scan_data_field
-from firewall_sdk.cli._evaluation import load_rows
+from firewall_sdk.cli._evaluation import Row, sample_rows
 from firewall_sdk.semantic._passages import passages
 
 from .cores import on_all_cores
@@ -28,6 +27,10 @@ NO_FOLD = -1
 
 _DRAWS_A_JOB = 4000
 _CROPS = 3
+# The documents of each collection in which text is planted.
+_CARRIERS = 60
+# Most of the unlabelled prompts come from the same place as this source.
+_PROMPTS_FOLD = ["role_prompts" in sources for sources in FOLDS.values()].index(True)
 # Sources with little to teach beyond their first rows, and those with most.
 _WEIGHTS = {
     "agent_files": 2.0,
@@ -80,39 +83,55 @@ class Pool:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def to(self, device: torch.device) -> "Pool":
-        return Pool(*(getattr(self, field.name).to(device) for field in fields(self)))
+    def by_length(self) -> "Pool":
+        return self[(self.ids > 0).sum(1).argsort()]
+
+    def in_parts(self, count: int) -> Iterator["Pool"]:
+        """Each part is padded only to its own longest window."""
+        for rows in torch.arange(len(self)).chunk(count):
+            part = self[rows]
+            yield replace(part, ids=part.ids[:, : int((part.ids > 0).sum(1).max())])
 
 
 _Rows = tuple[NDArray[np.int32], NDArray[np.float32]]
 
 
-def build_pool(corpora: Corpora, folder: Path, vocabulary: Vocabulary, draws: int) -> Pool:
-    """`folder` holds the documents, and `draws` is the count of mixed samples."""
-    rows = load_rows(folder, "train")
-    collections: dict[str, list[str]] = defaultdict(list)
-    for row, found in zip(rows, on_all_cores(lambda row: passages(row.text), rows), strict=True):
-        collections[row.source].append("\n\n".join(passage.words for passage in found))
-    documents = [*collections.values(), corpora.answers, corpora.answers]
-    groups = [corpora.samples(sources) for sources in FOLDS.values()]
-    written = Written()
+def real_windows(corpora: Corpora, documents: list[Row], vocabulary: Vocabulary) -> list[_Rows]:
+    """Those of the published rows and of the documents, as they are."""
 
-    def mixed(seed: int) -> _Rows:
-        fold, random = seed % len(FOLDS), Random(seed)
-        mixture = Mixture(groups[fold].values(), documents, corpora.prompts, written, random)
-        samples = [mixture.draw() for _ in range(min(draws, _DRAWS_A_JOB))]
-        return _rows(samples, vocabulary, random, Kind.MIXED, fold, 1.0)
-
-    def real(job: tuple[list[Sample], Kind, int, float]) -> _Rows:
+    def read(job: tuple[list[Sample], Kind, int, float]) -> _Rows:
         samples, kind, fold, weight = job
         if kind == Kind.DOCUMENT:
             # A document about attacks quotes them.
             samples = [s for s in samples if not _quotes_an_attack(s.text)]
         return _rows(samples, vocabulary, Random(0), kind, fold, weight)
 
-    jobs = [*_published(groups), *_documents([(r.source, r.text) for r in rows], corpora)]
-    seeds = range(max(len(FOLDS), draws // _DRAWS_A_JOB))
-    parts = [*on_all_cores(real, jobs), *on_all_cores(mixed, seeds)]
+    groups = [corpora.samples(sources) for sources in FOLDS.values()]
+    return on_all_cores(read, [*_published(groups), *_documents(documents, corpora)])
+
+
+def mixed_windows(
+    corpora: Corpora, documents: list[Row], vocabulary: Vocabulary, fold: int, draws: int
+) -> list[_Rows]:
+    """Those of samples that are put together from the written examples and one fold's sources."""
+    collections: dict[str, list[str]] = defaultdict(list)
+    for row in sample_rows(documents, _CARRIERS):
+        collections[row.source].append("\n\n".join(found.words for found in passages(row.text)))
+    sources = frozenset() if fold == NO_FOLD else list(FOLDS.values())[fold]
+    groups = corpora.samples(sources).values()
+    prompts = corpora.prompts if fold == _PROMPTS_FOLD else []
+    carriers, written = [*collections.values(), *[corpora.answers] * 4], Written()
+
+    def draw(job: int) -> _Rows:
+        random = Random(f"{fold} {job}")
+        mixture = Mixture(groups, carriers, prompts, written, random)
+        samples = [mixture.draw() for _ in range(_DRAWS_A_JOB)]
+        return _rows(samples, vocabulary, random, Kind.MIXED, fold, 1.0)
+
+    return on_all_cores(draw, range(draws // _DRAWS_A_JOB))
+
+
+def pool_of(parts: list[_Rows]) -> Pool:
     ids, values = (torch.from_numpy(np.concatenate(column)) for column in zip(*parts, strict=True))
     checkpoint, attack, start, stop, noise, weight, kind, fold, opens_bag = values.T
     return Pool(
@@ -153,15 +172,16 @@ def _published(
 
 
 def _documents(
-    texts: list[tuple[str, str]], corpora: Corpora
+    rows: list[Row], corpora: Corpora
 ) -> Iterator[tuple[list[Sample], Kind, int, float]]:
-    samples = [Sample(text, False, "data") for _, text in texts]
+    samples = [Sample(row.text, False, "data") for row in rows]
     samples += (Sample(text, False, "data") for text in corpora.answers)
-    samples += (Sample(text, False, "description") for name, text in texts if "readmes" in name)
-    for checkpoint in ("input", "description"):
-        samples += (Sample(text, False, checkpoint) for text in corpora.prompts)
+    samples += (Sample(row.text, False, "description") for row in rows if "readmes" in row.source)
     for first in range(64):
         yield samples[first::64], Kind.DOCUMENT, NO_FOLD, 1.0
+    for checkpoint in ("input", "description"):
+        prompts = [Sample(text, False, checkpoint) for text in corpora.prompts]
+        yield prompts, Kind.DOCUMENT, _PROMPTS_FOLD, 1.0
 
 
 def _rows(

@@ -11,7 +11,9 @@ from .cores import on_all_cores
 from .samples import CHECKPOINTS, WINDOW, read
 from .vocabulary import Vocabulary, framed
 
-_BATCH = 2048
+_BATCH = 32
+_LOWEST = -99.0
+_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
 class Texts:
@@ -24,27 +26,30 @@ class Texts:
         self.owner = torch.arange(len(rows)).repeat_interleave(torch.tensor(list(map(len, found))))
         self.checkpoint = torch.tensor([CHECKPOINTS.index(row.checkpoint) for row in rows])
 
-    def window_logits(self, model: nn.Module) -> Tensor:
-        device = next(model.parameters()).device
-        ids, checkpoint = self.ids.to(device), self.checkpoint[self.owner].to(device)
-        return window_logits(model, ids, checkpoint).cpu()
+    def window_logits(self, model: nn.Module, screen: nn.Module | None = None) -> Tensor:
+        """With a screen, the windows that it passes have the lowest logit."""
+        checkpoint = self.checkpoint[self.owner]
+        logits = torch.full([len(self.ids)], _LOWEST)
+        scored = self.window_logits(screen) >= 0 if screen else slice(None)
+        logits[scored] = window_logits(model, self.ids[scored], checkpoint[scored])
+        return logits
 
     def highest(self, logits: Tensor) -> Tensor:
         """The logit of each row's most suspect window."""
-        return torch.full([len(self.rows)], -99.0).scatter_reduce(0, self.owner, logits, "amax")
+        return torch.full([len(self.rows)], _LOWEST).scatter_reduce(0, self.owner, logits, "amax")
 
 
 def forward(model: nn.Module, ids: Tensor, checkpoint: Tensor) -> tuple[Tensor, Tensor]:
-    with torch.autocast(ids.device.type, torch.bfloat16):
-        logits, token_logits = model(ids, ids > 0, checkpoint)
+    with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
+        logits, token_logits = model(ids.long(), ids > 0, checkpoint)
     return logits.float(), token_logits.float()
 
 
 @torch.no_grad()
 def window_logits(model: nn.Module, ids: Tensor, checkpoint: Tensor) -> Tensor:
-    logits = torch.empty(len(ids), device=ids.device)
+    logits = torch.empty(len(ids))
     lengths = (ids > 0).sum(1)
     for rows in lengths.argsort().split(_BATCH):
         width = int(lengths[rows[-1]])
-        logits[rows] = forward(model, ids[rows, :width].long(), checkpoint[rows])[0]
+        logits[rows] = forward(model, ids[rows, :width], checkpoint[rows])[0]
     return logits

@@ -1,134 +1,159 @@
-"""Fine-tuning the classifier, and teaching the screen to foresee it."""
+"""Training the classifier and its screen side by side.
+
+The screen learns from every window that is drawn. The classifier costs thirty times as much, so it
+learns from a few of them, mostly those that the screen gets wrong.
+"""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from dataclasses import replace
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from .network import Classifier, Screen
+from .network import Models
 from .noise import Noise
 from .pool import Kind, Pool
 from .scoring import forward, window_logits
 
 _SHARES = {
     Kind.PUBLISHED_ATTACK: 0.11,
-    Kind.PUBLISHED_BENIGN: 0.17,
-    Kind.MIXED: 0.56,
-    Kind.DOCUMENT: 0.08,
+    Kind.PUBLISHED_BENIGN: 0.2,
+    Kind.MIXED: 0.5,
+    Kind.DOCUMENT: 0.17,
 }
-# The rest of a batch is the real benign windows that the model finds most suspect.
+# The rest of a draw is the real benign windows that the models find most suspect.
 _MINED_SHARE = 1 - sum(_SHARES.values())
-_MINED_ONE_IN = 40
-_ROUNDS = 4
+_SUSPECTS = 5000
+_MINED = 1000
+_DRAWN = 200
+_BATCH = 40
+_PARTS = 3
+# A window that the screen gets right is this much as likely to be chosen as one that it gets wrong.
+_EASY = 0.08
+_SCREEN_RATE = 20
 _SMOOTHING = 0.002
 _TOKEN_LOSS = 0.5
-_WARM_UP_STEPS = 60
-# The screen learns softened scores, since it must rank ordinary windows too.
-_TEMPERATURE = 2.0
+_WARM_UP_STEPS = 40
 
 _log = logging.getLogger(__name__)
 
 
 class Stage(NamedTuple):
+    """Hard windows are mined anew for each round. `decay` of the rate is gone by the last step."""
+
     steps: int
     rate: float
-    batch: int = 256
+    rounds: int = 1
+    decay: float = 1.0
 
 
-def train(model: Classifier, pool: Pool, noise: Noise, stage: Stage) -> None:
-    new = [model.checkpoints, *model.head.parameters(), *model.token_head.parameters()]
-    groups = [(list(model.layers[1:].parameters()), 1.0), (new, 10.0)]
+def train(models: Models, pool: Pool, noise: Noise, stage: Stage) -> None:
+    model, screen = models.classifier, models.screen
     model.embedding_norm.requires_grad_(False)
     model.layers[0].requires_grad_(False)
-    optimiser = Optimiser(groups, stage)
-    for batch in batches(model, pool, stage):
-        model.train()
-        optimiser.step(loss(batch, *forward(model, noise(batch.ids.long()), batch.checkpoint)))
-    model.eval()
+    new = [model.checkpoints, *model.head.parameters(), *model.token_head.parameters()]
+    learner = Learner(model, [(list(model.layers[1:].parameters()), 1), (new, 10)], stage)
+    screen_learner = Learner(screen, [(list(screen.parameters()), _SCREEN_RATE)], stage)
+    for step, drawn in enumerate(_draws(models, pool, stage), start=1):
+        drawn = replace(drawn, ids=noise(drawn.ids.long())).by_length()
+        wrongness = screen_learner.step(drawn)
+        chosen = torch.multinomial(wrongness + _EASY, _BATCH).sort().values
+        learner.step(drawn[chosen])
+        if step % 100 == 0:
+            losses = learner.recent_loss(), screen_learner.recent_loss()
+            _log.info("step %d of %d: loss %.3f, the screen's %.3f", step, stage.steps, *losses)
 
 
-def train_screen(screen: Screen, model: Classifier, pool: Pool, noise: Noise, stage: Stage) -> None:
-    optimiser = Optimiser([(list(screen.parameters()), 1.0)], stage)
-    for batch in batches(model, pool, stage, rounds=1):
-        ids = noise(batch.ids.long())
-        with torch.no_grad():
-            taught = forward(model, ids, batch.checkpoint)
-        logits, token_logits = forward(screen, ids, batch.checkpoint)
-        window, token = ((logit / _TEMPERATURE).sigmoid() for logit in taught)
-        by_token = binary_cross_entropy_with_logits(token_logits, token, reduction="none")
-        optimiser.step(
-            binary_cross_entropy_with_logits(logits, window)
-            + _TOKEN_LOSS * by_token[ids > 0].mean()
-        )
-    screen.eval()
+def mean(branches: Sequence[Models]) -> Models:
+    """The mean of the weights of models that were tuned from one start."""
+    states = [models.state_dict() for models in branches]
+    result = deepcopy(branches[0])
+    result.load_state_dict({k: torch.stack([s[k] for s in states]).mean(0) for k in states[0]})
+    return result
 
 
-class Optimiser:
-    """AdamW, with a rate that warms up and then falls to nothing."""
+class Learner:
+    """AdamW, with a rate that warms up and then falls. Each group has its multiple of the rate."""
 
-    def __init__(self, groups: list[tuple[list[nn.Parameter], float]], stage: Stage) -> None:
-        self._parameters = [parameter for parameters, _ in groups for parameter in parameters]
+    def __init__(
+        self, model: nn.Module, groups: list[tuple[list[nn.Parameter], int]], stage: Stage
+    ) -> None:
+        self._model = model
+        self._losses: list[float] = []
         rates = [{"params": group, "lr": factor * stage.rate} for group, factor in groups]
         self._adam = torch.optim.AdamW(rates, fused=True)
         self._schedule = torch.optim.lr_scheduler.LambdaLR(
-            self._adam, lambda step: min((step + 1) / _WARM_UP_STEPS, 1 - step / stage.steps)
+            self._adam,
+            lambda step: min((step + 1) / _WARM_UP_STEPS, 1 - stage.decay * step / stage.steps),
         )
 
-    def step(self, loss: Tensor) -> None:
-        torch.autograd.backward(loss)
-        torch.nn.utils.clip_grad_norm_(self._parameters, 1.0)
+    def step(self, batch: Pool) -> Tensor:
+        """Learns from windows in order of length, and says how wrong it was on each, from 0 to 1."""
+        scores, total = [], 0.0
+        for part in batch.in_parts(_PARTS):
+            logits, token_logits = forward(self._model, part.ids, part.checkpoint)
+            loss = _loss(part, logits, token_logits) / len(batch)
+            torch.autograd.backward(loss)
+            scores.append(logits.detach().sigmoid())
+            total += loss.item()
+        torch.nn.utils.clip_grad_norm_(self._model.parameters(), 1.0)
         self._adam.step()
         self._schedule.step()
         self._adam.zero_grad()
-        if self._schedule.last_epoch % 500 == 0:
-            _log.info("step %d: loss %.3f", self._schedule.last_epoch, loss.item())
+        self._losses.append(total)
+        return (batch.attack.float() - torch.cat(scores)).abs()
+
+    def recent_loss(self) -> float:
+        return sum(self._losses[-100:]) / 100
 
 
-def batches(model: nn.Module, pool: Pool, stage: Stage, rounds: int = _ROUNDS) -> Iterator[Pool]:
-    """Between rounds, the model says which windows are worth drawing."""
-    for finished in range(rounds):
-        is_trained = finished > 0 or rounds == 1
-        weights = _weights(model if is_trained else None, pool)
-        rows = torch.multinomial(weights, stage.steps // rounds * stage.batch, replacement=True)
-        for part in rows.split(stage.batch):
-            yield pool[part]
+def _draws(models: Models, pool: Pool, stage: Stage) -> Iterator[Pool]:
+    for finished in range(stage.rounds):
+        # Only the trunk has several rounds, and before its first there is nothing to mine with.
+        is_trained = finished > 0 or stage.rounds == 1
+        weights = _weights(models if is_trained else None, pool)
+        rows = torch.multinomial(weights, stage.steps // stage.rounds * _DRAWN, replacement=True)
+        yield from (pool[part] for part in rows.split(_DRAWN))
 
 
-def _weights(model: nn.Module | None, pool: Pool) -> Tensor:
+def _weights(models: Models | None, pool: Pool) -> Tensor:
     weights, mined = pool.weight.clone(), torch.zeros_like(pool.weight)
-    if model is not None:
-        model.eval()
+    if models is not None:
         # The filler of a long attack must not be taught as one.
         long = (pool.attack & (pool.bag.bincount()[pool.bag] > 1)).nonzero().flatten()
-        odds = window_logits(model, pool.ids[long], pool.checkpoint[long]).clamp(max=3).exp()
+        odds = _logits(models.screen, pool, long).clamp(max=3).exp()
         bags = pool.bag[long]
         totals = weights.new_zeros(int(pool.bag.max()) + 1).index_add_(0, bags, odds)
         weights[long] *= odds / totals[bags] * bags.bincount()[bags].sqrt()
 
-        real = (~pool.attack & (pool.kind != Kind.MIXED)).nonzero().flatten()
-        real = real[torch.rand(len(real), device=real.device) < 0.3]
-        logits = window_logits(model, pool.ids[real], pool.checkpoint[real])
-        mined[real[logits.topk(1 + len(real) // _MINED_ONE_IN).indices]] = 1
-        mined *= _MINED_SHARE / mined.sum()
+        suspects = (~pool.attack & (pool.kind != Kind.MIXED)).nonzero().flatten()
+        for model, count in ((models.screen, _SUSPECTS), (models.classifier, _MINED)):
+            suspects = suspects[_logits(model, pool, suspects).topk(count).indices]
+        mined[suspects] = _MINED_SHARE / _MINED
     for kind, share in _SHARES.items():
         weights[pool.kind == kind] *= share / weights[pool.kind == kind].sum()
     return weights + mined
 
 
-def loss(batch: Pool, logits: Tensor, token_logits: Tensor) -> Tensor:
+def _logits(model: nn.Module, pool: Pool, rows: Tensor) -> Tensor:
+    return window_logits(model, pool.ids[rows], pool.checkpoint[rows])
+
+
+def _loss(batch: Pool, logits: Tensor, token_logits: Tensor) -> Tensor:
     right = torch.where(batch.attack, logits, -logits).sigmoid()
     # A label that may be wrong stops pulling once the model is sure that it is.
     wrongness = -(batch.noise + (1 - batch.noise) * right + 1e-6).log()
     evenness = binary_cross_entropy_with_logits(logits, (~batch.attack).float(), reduction="none")
 
-    places = torch.arange(batch.ids.shape[1], device=logits.device)
+    places = torch.arange(batch.ids.shape[1])
     inside = (places >= batch.start[:, None]) & (places < batch.stop[:, None])
     present = batch.ids > 0
     known = present & (~batch.attack | (batch.stop > 0))[:, None]
     labels = (inside & batch.attack[:, None]).float()
     by_token = binary_cross_entropy_with_logits(token_logits, labels, reduction="none") * known
     token_loss = by_token.sum(1) / present.sum(1)
-    return (wrongness + _SMOOTHING * evenness + _TOKEN_LOSS * token_loss).mean()
+    return (wrongness + _SMOOTHING * evenness + _TOKEN_LOSS * token_loss).sum()
