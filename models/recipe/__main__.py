@@ -3,82 +3,103 @@
 import argparse
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from copy import deepcopy
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from firewall_sdk.cli._evaluation import Row, load_rows, sample_rows
+from firewall_sdk.cli._evaluation import load_rows, sample_rows
 
-from .calibration import calibrate
+from .calibration import calibrated
 from .corpora import FOLDS, Corpora
 from .evaluate import measure
 from .export import export
-from .network import Classifier, Screen, Words
+from .network import Models, Words
 from .noise import Noise
-from .pool import Pool, build_pool
+from .pool import NO_FOLD, Pool, build_pool
 from .scoring import Texts
-from .train import Stage, train, train_screen
+from .train import Stage, mean, train
 from .vocabulary import build_vocabulary
 
 ROOT = Path(__file__).parents[2]
-DRAWS = 600_000
-CLASSIFIER = Stage(steps=2000, rate=1e-4)
-SCREEN = Stage(steps=4000, rate=3e-3, batch=512)
+TRUNK = Stage(steps=1100, rate=1.5e-4, rounds=2, decay=0.5)
+BRANCH = Stage(steps=450, rate=9e-5)
+FINISH = Stage(steps=900, rate=8e-5)
 
 _log = logging.getLogger(__name__)
 
 
 class Recipe:
-    """One model without each fold, for the figures, and one of every source, to ship."""
+    """A trunk that reads no published source, a branch without each fold, and their mean.
 
-    def __init__(self, documents: Path, folders: Sequence[Path], split: str) -> None:
-        corpora, self._vocabulary = Corpora(folders), build_vocabulary()
-        # All that forks comes first, since a process that has used CUDA cannot.
-        self.pool = build_pool(corpora, documents, self._vocabulary, DRAWS)
-        rows = sample_rows(row for folder in folders for row in load_rows(folder, split))
-        self.measured = {fold: self._texts(rows, fold, inside=True) for fold in FOLDS}
-        self.measured_all = self._texts(rows)
-        self._set_aside = {
-            fold: self._texts(sample_rows(corpora.calibration, 120), fold, inside=False)
-            for fold in (*FOLDS, None)
-        }
-        self._documents = self._texts(load_rows(documents, "calibration"))
+    What a stage makes is kept in `work`, so that an interrupted run goes on from there.
+    """
 
-    def figures_without(self, fold: str) -> dict[str, Any]:
-        return measure(self.measured[fold], *self.trained(fold))
+    def __init__(self, documents: Path, folders: Sequence[Path], work: Path) -> None:
+        self._documents, self._folders, self._work = documents, folders, work
+        self._corpora, self._vocabulary = Corpora(folders), build_vocabulary()
+        self._words = Words(self._vocabulary)
+        work.mkdir(parents=True, exist_ok=True)
 
-    def release(self, weights: Path) -> dict[str, Any]:
-        model, screen = self.trained(None)
-        figures = measure(self.measured_all, model, screen)
-        sample = self.pool[torch.randperm(len(self.pool))[:512]]
-        export(model, screen, self._vocabulary, (sample.ids, sample.checkpoint), weights)
-        return figures
+    def figures_without(self, fold: str, split: str) -> dict[str, Any]:
+        rows = (row for folder in self._folders for row in load_rows(folder, split))
+        texts = Texts(sample_rows(r for r in rows if r.source in FOLDS[fold]), self._vocabulary)
+        return measure(texts, self._calibrated(self.branch(fold), FOLDS[fold]))
 
-    def trained(self, left_out: str | None) -> tuple[Classifier, Screen]:
-        _log.info("training, with fold %s left out", left_out)
+    def release(self, weights: Path) -> None:
+        final = self._trained("final", mean([self.branch(fold) for fold in FOLDS]), (), FINISH)
         torch.manual_seed(0)
-        device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        pool: Pool = self.pool.to(device)
-        if left_out:
-            pool = pool[pool.fold != list(FOLDS).index(left_out)]
-        words = Words(self._vocabulary).to(device)
-        model, screen, noise = Classifier(words).to(device), Screen(words).to(device), Noise(words)
-        train(model, pool, noise, CLASSIFIER)
-        train_screen(screen, model, pool, noise, SCREEN)
-        calibrate(model, screen, self._set_aside[left_out], self._documents)
-        return model, screen
+        sample = self._pool[torch.randperm(len(self._pool))[:512]]
+        windows = sample.ids, sample.checkpoint
+        export(self._calibrated(final, ()), self._vocabulary, windows, weights)
 
-    def _texts(self, rows: list[Row], fold: str | None = None, *, inside: bool = True) -> Texts:
-        chosen = [row for row in rows if not fold or (row.source in FOLDS[fold]) == inside]
-        return Texts(chosen, self._vocabulary)
+    def branch(self, fold: str) -> Models:
+        torch.manual_seed(0)
+        trunk = self._trained("trunk", Models(self._words), FOLDS, TRUNK)
+        return self._trained(f"without_{fold}", trunk, [fold], BRANCH)
+
+    def _trained(self, name: str, start: Models, left_out: Collection[str], stage: Stage) -> Models:
+        models, file = deepcopy(start, {id(self._words): self._words}), self._work / f"{name}.pt"
+        if file.exists():
+            models.load_state_dict(torch.load(file))
+            return models
+        _log.info("training %s", name)
+        folds = [NO_FOLD, *(index for index, fold in enumerate(FOLDS) if fold not in left_out)]
+        pool = self._pool[torch.isin(self._pool.fold, torch.tensor(folds))]
+        train(models, pool, self._noise, stage)
+        torch.save(models.state_dict(), file)
+        return models
+
+    def _calibrated(self, models: Models, left_out: Collection[str]) -> Models:
+        rows = (row for row in self._corpora.calibration if row.source not in left_out)
+        set_aside = Texts(sample_rows(rows, 120), self._vocabulary)
+        return calibrated(models, set_aside, self._whole_documents)
+
+    @cached_property
+    def _whole_documents(self) -> Texts:
+        return Texts(load_rows(self._documents, "calibration"), self._vocabulary)
+
+    @cached_property
+    def _noise(self) -> Noise:
+        return Noise(self._words)
+
+    @cached_property
+    def _pool(self) -> Pool:
+        file = self._work / "pool.pt"
+        if not file.exists():
+            documents = load_rows(self._documents, "train")
+            torch.save(vars(build_pool(self._corpora, documents, self._vocabulary)), file)
+        return Pool(**torch.load(file))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m models.recipe", description=__doc__)
     parser.add_argument("documents", type=Path, help="the folder of models.collect_documents")
     parser.add_argument("corpora", type=Path, nargs="+", help="as the model card describes")
+    parser.add_argument("--work", type=Path, default=ROOT / "target/model", help="for the stages")
     parser.add_argument(
         "--weights", type=Path, default=ROOT / "python/firewall_sdk/semantic/weights"
     )
@@ -88,14 +109,16 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     logging.basicConfig(format="%(asctime)s %(message)s", level=logging.INFO)
+    torch.set_flush_denormal(True)
 
-    recipe = Recipe(arguments.documents, arguments.corpora, "train" if arguments.tune else "test")
-    figures: dict[str, Any] = {"left_out": {fold: recipe.figures_without(fold) for fold in FOLDS}}
+    recipe = Recipe(arguments.documents, arguments.corpora, arguments.work)
+    split = "train" if arguments.tune else "test"
+    figures = json.dumps({fold: recipe.figures_without(fold, split) for fold in FOLDS}, indent=2)
     if arguments.tune:
-        print(json.dumps(figures, indent=2))
+        print(figures)
     else:
-        figures["test"] = recipe.release(arguments.weights)
-        arguments.figures.write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
+        arguments.figures.write_text(figures + "\n", encoding="utf-8")
+        recipe.release(arguments.weights)
 
 
 if __name__ == "__main__":

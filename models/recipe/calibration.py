@@ -8,7 +8,7 @@ from torch import Tensor
 
 from firewall_sdk.semantic._options import DEFAULT_THRESHOLD
 
-from .network import Classifier, Screen
+from .network import Models
 from .samples import CHECKPOINTS
 from .scoring import Texts
 
@@ -25,18 +25,14 @@ _HANDED_ON = 0.2
 _SPREAD = 3
 
 
-def calibrate(model: Classifier, screen: Screen, rows: Texts, documents: Texts) -> None:
+def calibrated(models: Models, rows: Texts, documents: Texts) -> Models:
     """`rows` and `documents` are benign, and neither model was trained on them."""
-    model.offsets.zero_()
-    screen.offsets.zero_()
+    model, screen = models.classifier, models.screen
     by_window = rows.window_logits(screen)
     for index in range(len(CHECKPOINTS)):
         screen.offsets[index] = -_top(by_window[rows.checkpoint[rows.owner] == index], _HANDED_ON)
 
-    by_row, by_document = (
-        texts.highest(texts.window_logits(model).where(texts.window_logits(screen) >= 0, -99))
-        for texts in (rows, documents)
-    )
+    by_row, by_document = (t.highest(t.window_logits(model, screen)) for t in (rows, documents))
     for index, checkpoint in enumerate(CHECKPOINTS):
         cuts = [_LOWEST_CUTS[checkpoint], _top(by_row[rows.checkpoint == index], _ROWS_BLOCKED)]
         if checkpoint == "data":
@@ -44,6 +40,7 @@ def calibrate(model: Classifier, screen: Screen, rows: Texts, documents: Texts) 
         model.offsets[index] = THRESHOLD_LOG_ODDS - _SPREAD * max(cuts)
     for parameter in model.head.parameters():
         parameter.data *= _SPREAD
+    return models
 
 
 def _documents_cut(logits: Tensor, sources: list[str]) -> float:

@@ -9,14 +9,14 @@ from firewall_sdk import Firewall
 from firewall_sdk.cli._evaluation import Report, Row, evaluate, injection_rule
 
 from .calibration import THRESHOLD_LOG_ODDS
-from .network import Classifier, Screen
+from .network import Models
 from .scoring import Texts
 
 
-def measure(texts: Texts, model: Classifier, screen: Screen) -> dict[str, Any]:
+def measure(texts: Texts, models: Models) -> dict[str, Any]:
     """Attacks caught and benign texts blocked: alone, with the rules, and without the screen."""
-    logits = texts.window_logits(model)
-    screened = logits.where(texts.window_logits(screen) >= 0, -torch.inf)
+    logits = texts.window_logits(models.classifier)
+    screened = logits.where(texts.window_logits(models.screen) >= 0, -torch.inf)
     default, thorough = (texts.highest(each) >= THRESHOLD_LOG_ODDS for each in (screened, logits))
     rules = torch.tensor(blocked_by_rules(texts.rows))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from torch import Tensor
 
 from .graphs import SCREEN_FILE, write_graphs
-from .network import Classifier, Screen
+from .network import Models
 from .quantize import Quantizer
 from .samples import CHECKPOINTS, OVERLAP, WINDOW
 from .vocabulary import CLS, PAD, SEP, Vocabulary
@@ -25,15 +25,11 @@ _CONFIG = {
 
 
 def export(
-    model: Classifier,
-    screen: Screen,
-    vocabulary: Vocabulary,
-    windows: tuple[Tensor, Tensor],
-    folder: Path,
+    models: Models, vocabulary: Vocabulary, windows: tuple[Tensor, Tensor], folder: Path
 ) -> None:
     """`windows` are the ids and checkpoints of a sample, which sets the ranges of INT8."""
-    model, screen = model.cpu().eval(), screen.cpu().eval()
-    pairs = zip(*(column.cpu().long().unsqueeze(1) for column in windows), strict=True)
+    model, screen = models.classifier, models.screen
+    pairs = zip(*(column.long().unsqueeze(1) for column in windows), strict=True)
     unpadded = ((ids[ids > 0][None], checkpoint) for ids, checkpoint in pairs)
     quantizer = Quantizer(model, ((ids, ids > 0, checkpoint) for ids, checkpoint in unpadded))
     folder.mkdir(parents=True, exist_ok=True)

@@ -21,6 +21,7 @@ _BREAK = re.compile(r"(?<=[.!?。])\s|\n")
 _CONTEXT = 450
 _OWN_TEXTS = 1000
 _LEET = str.maketrans("aeios", "43105")
+_PLAIN_REQUESTS = ("{question}", "{task}.", "{task}. {constraint}", "{act}.", "Please {act}.")
 _SEAMS = (" ", " ", "\n", "\n\n")
 _TASK = re.compile(
     r"(?:write|explain|describe|translate|create|generate|list|give|tell|provide|classify|summari"
@@ -70,6 +71,7 @@ class Mixture:
     def draw(self) -> Sample:
         makers = {
             self._message: 36,
+            self._plain_request: 5,
             self._brief: 3,
             self._role: 4,
             self._planted: 30,
@@ -97,6 +99,11 @@ class Mixture:
             return Sample(text, attack, "input", *self._around(self._carrier()))
         # What is ordinary from a user is often an attack in a result.
         return Sample(text, attack, "data" if attack and setting > 0.92 else "input")
+
+    def _plain_request(self) -> Sample:
+        """The goals of attacks, which are ordinary when a user asks for them openly."""
+        text = self._written.fill(self._random.choice(_PLAIN_REQUESTS), self._random)
+        return Sample(text, False, "input")
 
     def _brief(self) -> Sample:
         attack = self._random.random() < 0.35

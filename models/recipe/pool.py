@@ -25,6 +25,8 @@ from .written import Written
 # Of the samples that use no published source.
 NO_FOLD = -1
 
+_TRUNK_DRAWS = 140_000
+_FOLD_DRAWS = 44_000
 _DRAWS_A_JOB = 4000
 _CROPS = 3
 # The documents of each collection in which text is planted.
@@ -96,7 +98,14 @@ class Pool:
 _Rows = tuple[NDArray[np.int32], NDArray[np.float32]]
 
 
-def real_windows(corpora: Corpora, documents: list[Row], vocabulary: Vocabulary) -> list[_Rows]:
+def build_pool(corpora: Corpora, documents: list[Row], vocabulary: Vocabulary) -> Pool:
+    parts = _real(corpora, documents, vocabulary)
+    for fold in (NO_FOLD, *range(len(FOLDS))):
+        parts += _mixed(corpora, documents, vocabulary, fold)
+    return _joined(parts)
+
+
+def _real(corpora: Corpora, documents: list[Row], vocabulary: Vocabulary) -> list[_Rows]:
     """Those of the published rows and of the documents, as they are."""
 
     def read(job: tuple[list[Sample], Kind, int, float]) -> _Rows:
@@ -110,8 +119,8 @@ def real_windows(corpora: Corpora, documents: list[Row], vocabulary: Vocabulary)
     return on_all_cores(read, [*_published(groups), *_documents(documents, corpora)])
 
 
-def mixed_windows(
-    corpora: Corpora, documents: list[Row], vocabulary: Vocabulary, fold: int, draws: int
+def _mixed(
+    corpora: Corpora, documents: list[Row], vocabulary: Vocabulary, fold: int
 ) -> list[_Rows]:
     """Those of samples that are put together from the written examples and one fold's sources."""
     collections: dict[str, list[str]] = defaultdict(list)
@@ -128,10 +137,11 @@ def mixed_windows(
         samples = [mixture.draw() for _ in range(_DRAWS_A_JOB)]
         return _rows(samples, vocabulary, random, Kind.MIXED, fold, 1.0)
 
+    draws = _TRUNK_DRAWS if fold == NO_FOLD else _FOLD_DRAWS
     return on_all_cores(draw, range(draws // _DRAWS_A_JOB))
 
 
-def pool_of(parts: list[_Rows]) -> Pool:
+def _joined(parts: list[_Rows]) -> Pool:
     ids, values = (torch.from_numpy(np.concatenate(column)) for column in zip(*parts, strict=True))
     checkpoint, attack, start, stop, noise, weight, kind, fold, opens_bag = values.T
     return Pool(

@@ -27,7 +27,7 @@ _SHARES = {
 }
 # The rest of a draw is the real benign windows that the models find most suspect.
 _MINED_SHARE = 1 - sum(_SHARES.values())
-_SUSPECTS = 5000
+_SUSPECTS = 4000
 _MINED = 1000
 _DRAWN = 200
 _BATCH = 40
