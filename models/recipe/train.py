@@ -92,7 +92,7 @@ class Learner:
         )
 
     def step(self, batch: Pool) -> Tensor:
-        """Learns from windows in order of length, and says how wrong it was on each, from 0 to 1."""
+        """Learns from windows sorted by length, and says how wrong it was on each, from 0 to 1."""
         scores, total = [], 0.0
         for part in batch.in_parts(_PARTS):
             logits, token_logits = forward(self._model, part.ids, part.checkpoint)
