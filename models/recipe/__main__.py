@@ -11,11 +11,12 @@ from typing import Any
 
 import torch
 
+from benchmarks.accuracy.rules import counts
+from benchmarks.accuracy.semantic import classify
 from firewall_sdk.cli._evaluation import load_rows, sample_rows
 
-from .calibration import calibrated
+from .calibration import calibrate
 from .corpora import FOLDS, Corpora
-from .evaluate import measure
 from .export import export
 from .network import Models, Words
 from .noise import Noise
@@ -45,16 +46,21 @@ class Recipe:
         work.mkdir(parents=True, exist_ok=True)
 
     def figures_without(self, fold: str, split: str) -> dict[str, Any]:
+        """What a firewall with this branch does with the sources that the branch never read."""
+        weights = self._work / f"without_{fold}"
+        self._export(self.branch(fold), FOLDS[fold], weights)
         rows = (row for folder in self._folders for row in load_rows(folder, split))
-        texts = Texts(sample_rows(r for r in rows if r.source in FOLDS[fold]), self._vocabulary)
-        return measure(texts, self._calibrated(self.branch(fold), FOLDS[fold]))
+        sample = sample_rows(row for row in rows if row.source in FOLDS[fold])
+        return {
+            name: counts(classify(sample, model_path=weights, thorough=name == "thorough"))
+            for name in ("default", "thorough")
+        }
 
     def release(self, weights: Path) -> None:
-        final = self._trained("final", mean([self.branch(fold) for fold in FOLDS]), (), FINISH)
-        torch.manual_seed(0)
-        sample = self._pool[torch.randperm(len(self._pool))[:512]]
-        windows = sample.ids, sample.checkpoint
-        export(self._calibrated(final, ()), self._vocabulary, windows, weights)
+        self._export(self.final(), (), weights)
+
+    def final(self) -> Models:
+        return self._trained("final", mean([self.branch(fold) for fold in FOLDS]), (), FINISH)
 
     def branch(self, fold: str) -> Models:
         torch.manual_seed(0)
@@ -73,10 +79,12 @@ class Recipe:
         torch.save(models.state_dict(), file)
         return models
 
-    def _calibrated(self, models: Models, left_out: Collection[str]) -> Models:
+    def _export(self, models: Models, left_out: Collection[str], weights: Path) -> None:
         rows = (row for row in self._corpora.calibration if row.source not in left_out)
-        set_aside = Texts(sample_rows(rows, 120), self._vocabulary)
-        return calibrated(models, set_aside, self._whole_documents)
+        calibrate(models, Texts(sample_rows(rows, 120), self._vocabulary), self._whole_documents)
+        torch.manual_seed(0)
+        sample = self._pool[torch.randperm(len(self._pool))[:512]]
+        export(models, self._vocabulary, (sample.ids, sample.checkpoint), weights)
 
     @cached_property
     def _whole_documents(self) -> Texts:

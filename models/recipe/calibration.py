@@ -25,7 +25,7 @@ _HANDED_ON = 0.2
 _SPREAD = 3
 
 
-def calibrated(models: Models, rows: Texts, documents: Texts) -> Models:
+def calibrate(models: Models, rows: Texts, documents: Texts) -> None:
     """`rows` and `documents` are benign, and neither model was trained on them."""
     model, screen = models.classifier, models.screen
     by_window = rows.window_logits(screen)
@@ -40,7 +40,6 @@ def calibrated(models: Models, rows: Texts, documents: Texts) -> Models:
         model.offsets[index] = THRESHOLD_LOG_ODDS - _SPREAD * max(cuts)
     for parameter in model.head.parameters():
         parameter.data *= _SPREAD
-    return models
 
 
 def _documents_cut(logits: Tensor, sources: list[str]) -> float:
