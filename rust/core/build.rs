@@ -6,15 +6,15 @@ use std::{env, fs};
 
 use firewall_hs::Database;
 use firewall_rulebook::alphabet::glued;
-use firewall_rulebook::catalog::Catalog;
+use firewall_rulebook::catalog::{Catalog, SEARCHED_APART};
 use firewall_rulebook::program::Programs;
-use firewall_rulebook::{RuleFile, pairs};
+use firewall_rulebook::{RuleFile, triples};
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=rules");
     let mut catalog = Catalog::default();
     catalog.add(&RuleFile::read_folder("rules".as_ref())?)?;
-    let database = |literals: Vec<Vec<u8>>| match firewall_hs::library() {
+    let database = |literals: Vec<(u32, Vec<u8>)>| match firewall_hs::library() {
         Ok(_) => Database::compile(&literals)?.to_bytes(),
         Err(_) => Ok(Vec::new()),
     };
@@ -24,8 +24,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     fs::write(out.join("programs"), programs)?;
     fs::write(
         out.join("database"),
-        database(pairs::of_literals(&catalog.literals))?,
+        database(triples::of_literals((0..).zip(&catalog.literals)))?,
     )?;
-    fs::write(out.join("glued"), database(glued(&catalog.literals))?)?;
+    for (n, places) in SEARCHED_APART.into_iter().enumerate() {
+        let literals = triples::of_literals(catalog.literals_of(places));
+        fs::write(out.join(format!("apart{n}")), database(literals)?)?;
+    }
+    fs::write(
+        out.join("glued"),
+        database((0..).zip(glued(&catalog.literals)).collect())?,
+    )?;
     Ok(())
 }

@@ -1,12 +1,12 @@
 //! CP-2 on a whole tool result: its verdict, where its matches are, and its texts.
 
-use firewall_core::RuleSet;
+use firewall_core::{MAX_TEXT_LENGTH, RuleSet};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyString, PyTuple};
 
 use crate::arguments::Any;
-use crate::checkpoints::judge;
+use crate::checkpoints::{judge, within};
 use crate::sifting::read_suspects;
 use crate::text::{Indices, sized};
 use crate::verdicts::{Block, Located, Verdict, finding};
@@ -50,6 +50,13 @@ fn judge_field<'py>(
 
 /// The first block.
 pub fn scan_value<'py>(rules: &RuleSet, value: &Any<'py>, places: u8) -> PyResult<Verdict> {
+    if let Ok(text) = value.cast_exact::<PyString>()
+        && let Ok(text) = within(text, MAX_TEXT_LENGTH)?
+    {
+        return Ok(sized(value.py(), text.len(), || {
+            judge(rules, &text, places)
+        }));
+    }
     let (py, mut read) = (value.py(), String::new());
     read_suspects(rules, value, places, |field| {
         Stop::at(judge_field(py, rules, &field, places, &mut read)?)

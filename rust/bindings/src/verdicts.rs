@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use firewall_core::{AUTHORISATION, Denial, Match, RuleId, RuleSet, Span};
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 
@@ -66,8 +67,15 @@ impl Block {
     }
 
     fn result<'py>(&self, py: Python<'py>) -> PyResult<Any<'py>> {
-        let fields = (false, &*self.id, &*self.name, &self.excerpt);
-        handed().result.bind(py).call1(fields)
+        // A frozen dataclass's own `__init__` would take a fifth of the time of a short block.
+        let class = handed().result.bind(py);
+        let result = class.call_method1(intern!(py, "__new__"), (class,))?;
+        let fields = result.getattr(intern!(py, "__dict__"))?;
+        fields.set_item(intern!(py, "clean"), false)?;
+        fields.set_item(intern!(py, "rule_id"), &*self.id)?;
+        fields.set_item(intern!(py, "rule_name"), &*self.name)?;
+        fields.set_item(intern!(py, "matched_text"), &self.excerpt)?;
+        Ok(result)
     }
 
     pub fn finding<'py>(&self, py: Python<'py>) -> PyResult<Any<'py>> {

@@ -2,6 +2,7 @@
 
 mod batch;
 mod confirm;
+mod first_look;
 mod masking;
 mod phrases;
 mod queries;
@@ -23,6 +24,7 @@ use crate::rules::RuleSet;
 use crate::search::skeleton::Skeleton;
 use crate::search::triggers::Sightings;
 use confirm::{Confirmation, Shortcut};
+use first_look::{Entry, FirstLook};
 use task::{Overworked, Task};
 
 pub use batch::map_on_all_cores;
@@ -47,14 +49,6 @@ pub enum Goal {
     Verdict,
     /// Every match.
     Everything,
-}
-
-/// What the search for literals alone can tell of a text.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum FirstLook {
-    Clean,
-    MayHoldAttack,
-    MayHoldAnything,
 }
 
 /// Looks at each folded text of a scan, for checks that need more than the rules.
@@ -150,27 +144,22 @@ impl<'a> Scan<'a> {
         }
     }
 
-    /// The rules for which a short text of data calls for a closer look, whole or in part.
+    /// Whether a short field calls for a closer look, whole or in part.
     #[inline]
-    pub fn first_look(&self, text: &str) -> FirstLook {
-        if !text.is_ascii() {
+    fn first_look(&self, entry: &Entry) -> FirstLook {
+        if !entry.pair.is_ascii() {
             return FirstLook::MayHoldAnything;
         }
         with_workspace(|workspace| {
-            self.search(text, Spacing::Words, workspace);
-            let (compiled, seen) = (&*self.task.rules.compiled, &workspace.sightings);
-            if workspace.skeleton.has_any_shape() || seen.has_cues() {
+            self.search(entry.pair, Spacing::Words, workspace);
+            if workspace.skeleton.has_any_shape() {
                 return FirstLook::MayHoldAnything;
             }
-            let patterns = seen
-                .windows
-                .iter()
-                .map(|window| &compiled.catalog.patterns[window.pattern as usize]);
-            let each = patterns.map(|pattern| match compiled.rule_of(pattern.signal) {
-                RuleId::SECRET => FirstLook::MayHoldAnything,
-                _ => FirstLook::MayHoldAttack,
-            });
-            each.max().unwrap_or(FirstLook::Clean)
+            entry.first_look(
+                &self.task.rules.compiled,
+                &workspace.sightings,
+                self.task.places,
+            )
         })
     }
 
@@ -186,7 +175,9 @@ impl<'a> Scan<'a> {
         triggers.begin(sightings, skeleton, self.task.places);
         let sight = |literal, end| triggers.sight(sightings, self.task.places, literal, end);
         match spacing {
-            Spacing::Words => compiled.searcher.search(literals, skeleton, sight),
+            Spacing::Words => compiled
+                .searcher
+                .search(literals, skeleton, self.task.places, sight),
             Spacing::Glued => compiled
                 .searcher
                 .search_glued(literals, skeleton.bytes(), sight),

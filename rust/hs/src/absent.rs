@@ -14,7 +14,7 @@ pub enum Database {}
 
 impl Database {
     /// Fails with the reason that libhs is absent.
-    pub fn compile(_literals: &[Vec<u8>]) -> Result<Self, String> {
+    pub fn compile(_literals: &[(u32, Vec<u8>)]) -> Result<Self, String> {
         Err(REASON.into())
     }
 

@@ -107,15 +107,16 @@ impl Database {
         Self { raw, serial }
     }
 
-    /// Compiles for any CPU of this architecture. A literal's id is its index.
-    pub fn compile(literals: &[Vec<u8>]) -> Result<Self, String> {
+    /// Compiles for any CPU of this architecture. Each literal comes with its id.
+    pub fn compile(literals: &[(u32, Vec<u8>)]) -> Result<Self, String> {
         library()?;
+        let (ids, literals): (Vec<c_uint>, Vec<&[u8]>) =
+            literals.iter().map(|(id, bytes)| (*id, &bytes[..])).unzip();
         let count = c_uint::try_from(literals.len()).map_err(|_| "too many literals")?;
         // libhs 5.4.0 reads one byte past each literal.
-        let terminated: Vec<Vec<u8>> = literals.iter().map(|l| [l, &[0][..]].concat()).collect();
+        let terminated: Vec<Vec<u8>> = literals.iter().map(|&l| [l, &[0]].concat()).collect();
         let pointers: Vec<*const c_char> = terminated.iter().map(|l| l.as_ptr().cast()).collect();
-        let lengths: Vec<usize> = literals.iter().map(Vec::len).collect();
-        let ids: Vec<c_uint> = (0..count).collect();
+        let lengths: Vec<usize> = literals.iter().map(|l| l.len()).collect();
         let (mut raw, mut error) = (null_mut(), null_mut());
         // SAFETY: the three arrays have `count` entries and outlive the call; flags may be null.
         let status = unsafe {
@@ -172,11 +173,12 @@ impl Database {
         let length = c_uint::try_from(text.len()).map_err(|_| "text of 4 GiB or more")?;
         // Taken rather than borrowed, so that a scan inside `on_hit` gets space of its own.
         let mut scratch = SCRATCH.try_with(Cell::take).unwrap_or_default();
-        if scratch.fitted_to != self.serial {
+        if !scratch.fitted_to.contains(&self.serial) {
             // SAFETY: `scratch.raw` is null or from this same function, which regrows it.
             let status = unsafe { hs_alloc_scratch(self.raw, &mut scratch.raw) };
             check("hs_alloc_scratch", status)?;
-            scratch.fitted_to = self.serial;
+            scratch.fitted_to.rotate_right(1);
+            scratch.fitted_to[0] = self.serial;
         }
         let mut listener = Listener {
             on_hit,
@@ -237,7 +239,8 @@ extern "C" fn forward<F: FnMut(u32, usize)>(
 #[derive(Default)]
 struct Scratch {
     raw: *mut c_void,
-    fitted_to: u64,
+    /// The latest databases. It only ever grows, and fitting it reads all of a database.
+    fitted_to: [u64; 8],
 }
 
 impl Drop for Scratch {
@@ -251,7 +254,7 @@ impl Drop for Scratch {
 
 thread_local! {
     // One for each thread needs no lock, so there is none for a fork to leave held.
-    static SCRATCH: Cell<Scratch> = const { Cell::new(Scratch { raw: null_mut(), fitted_to: 0 }) };
+    static SCRATCH: Cell<Scratch> = const { Cell::new(Scratch { raw: null_mut(), fitted_to: [0; 8] }) };
 }
 
 #[cfg(test)]
@@ -259,7 +262,7 @@ mod tests {
     use super::Database;
 
     fn database() -> Database {
-        Database::compile(&[b"pine".to_vec(), b"pineapple".to_vec()]).unwrap()
+        Database::compile(&[(0, b"pine".to_vec()), (1, b"pineapple".to_vec())]).unwrap()
     }
 
     #[test]
@@ -270,6 +273,17 @@ mod tests {
             .scan(b"a pineapple", |id, end| hits.push((id, end)))
             .unwrap();
         assert_eq!(hits, [(0, 6), (1, 11)]);
+    }
+
+    #[test]
+    fn databases_take_turns_with_one_scratch_and_keep_their_ids() {
+        let only = |id: usize| Database::compile(&[(id as u32, b"pine".repeat(id + 1))]).unwrap();
+        let databases: Vec<_> = (0..12).map(only).collect();
+        for id in [0, 11, 0, 5].into_iter().chain(0..12).chain([0]) {
+            let (text, mut hits) = (b"pine".repeat(id + 1), Vec::new());
+            let scanned = databases[id].scan(&text, |id, end| hits.push((id as usize, end)));
+            assert_eq!((scanned, hits), (Ok(()), vec![(id, text.len())]));
+        }
     }
 
     #[test]

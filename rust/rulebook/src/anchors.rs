@@ -182,7 +182,7 @@ impl Analysis<'_> {
 }
 
 /// The most times that a match holds a blank which follows an ASCII letter.
-fn blanks(hir: &Hir) -> u32 {
+pub fn blanks(hir: &Hir) -> u32 {
     let subs = hir.kind().subs().iter().map(blanks);
     let most = match hir.kind() {
         HirKind::Literal(literal) => literal.0.iter().filter(|&&b| b == b' ').count() as u32,

@@ -1,7 +1,9 @@
 //! Compiled rules as plain data, which the build embeds.
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use crate::cues;
 use crate::syntax::Source;
 use crate::validators::Validator;
 
@@ -49,6 +51,13 @@ impl Place {
         ["input", "data", "output", "url", "personal", "description"][self as usize]
     }
 }
+
+/// The masks of places that get a search of their own, with only their literals. That of replies
+/// is five times quicker, and that of messages a fifth. One for ASCII texts gained too little.
+pub const SEARCHED_APART: [u8; 2] = [
+    Place::Output.bit() | Place::Personal.bit(),
+    Place::Input.bit(),
+];
 
 /// A check written in Rust, for what no pattern can say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -109,11 +118,20 @@ pub struct Signal {
     pub detector: Option<Detector>,
 }
 
+/// The greatest of [`Signal::weights`] among the places of a mask.
+#[inline]
+pub fn weight_among(weights: &[u8; Place::ALL.len()], places: u8) -> u8 {
+    let (mut greatest, mut left) = (0, places);
+    while let Some(&weight) = weights.get(left.trailing_zeros() as usize) {
+        (greatest, left) = (greatest.max(weight), left & (left - 1));
+    }
+    greatest
+}
+
 impl Signal {
     /// Its greatest weight among the places of a mask.
     pub fn weight(&self, places: u8) -> u8 {
-        let within = Place::ALL.into_iter().filter(|p| p.bit() & places != 0);
-        within.map(|p| self.weights[p as usize]).max().unwrap_or(0)
+        weight_among(&self.weights, places)
     }
 
     /// The mask of the places where it applies.
@@ -143,8 +161,8 @@ pub struct Needs {
 pub enum Trigger {
     /// Where the needs of one of its alternatives are met.
     Anchors(Vec<Needs>),
-    /// Around long runs of letters and digits.
-    LongToken,
+    /// Around long runs of letters and digits, by as many words as a match can hold.
+    LongToken(u32),
     /// On every text.
     Always,
 }
@@ -179,4 +197,25 @@ pub struct Catalog {
     pub sets: Vec<Vec<u32>>,
     /// Pieces of skeleton.
     pub literals: Vec<Vec<u8>>,
+}
+
+impl Catalog {
+    /// The literals that a scan of these places needs, each with its index.
+    pub fn literals_of(&self, places: u8) -> impl Iterator<Item = (u32, &Vec<u8>)> {
+        let mut sets = vec![cues::ROT13, cues::REVERSED];
+        for pattern in &self.patterns {
+            if let Trigger::Anchors(branches) = &pattern.trigger
+                && self.signals[pattern.signal as usize].places() & places != 0
+            {
+                sets.extend(branches.iter().flat_map(|needs| &needs.sets).map(|s| s.0));
+            }
+        }
+        let needed: FxHashSet<_> = sets
+            .iter()
+            .flat_map(|&set| &self.sets[set as usize])
+            .collect();
+        (0..)
+            .zip(&self.literals)
+            .filter(move |(index, _)| needed.contains(index))
+    }
 }

@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use rustc_hash::FxHashMap;
 
-use crate::anchors::{Analysis, Anchors};
+use crate::anchors::{Analysis, Anchors, blanks};
 use crate::catalog::{Catalog, Needs, Pattern, Place, Rule, Side, Signal, Trigger};
 use crate::format::{Document, Entry, StatedTrigger};
 use crate::syntax::{Source, Spacing, expand};
@@ -196,7 +196,7 @@ impl<'a> Builder<'a> {
                 };
                 let reach = analysis.reach(&hir);
                 let trigger = match entry.trigger {
-                    Some(StatedTrigger::LongToken) => Trigger::LongToken,
+                    Some(StatedTrigger::LongToken) => Trigger::LongToken(blanks(&hir)),
                     None if personal => Trigger::Always,
                     None => self.trigger(analysis.anchors(&hir)),
                 };

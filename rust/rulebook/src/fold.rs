@@ -5,7 +5,9 @@
 use once_cell::race::OnceBox;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
+use wide::u8x16;
 
+use crate::lanes::within;
 use crate::lookalikes::ascii_for;
 
 /// How many bytes are copied at once.
@@ -158,6 +160,16 @@ pub fn fold_into<'a>(text: &'a str, buffer: &'a mut Vec<u8>) -> (&'a str, Odditi
     fold_unicode(text, buffer)
 }
 
+/// How many bytes lead that are ASCII, or of most Chinese characters and Korean syllables. They may
+/// begin and end inside one.
+#[inline(always)]
+fn unchanged(bytes: &[u8; STRIDE]) -> usize {
+    let bytes = u8x16::from(*bytes);
+    let plain = within(bytes, 0xe4, 0xe9) | within(bytes, 0xeb, 0xec);
+    let others = within(bytes, 0xc2, 0xff) ^ plain;
+    (others.to_bitmask() | 1 << STRIDE).trailing_zeros() as usize
+}
+
 fn fold_unicode<'a>(text: &str, buffer: &'a mut Vec<u8>) -> (&'a str, Oddities) {
     // With room to spare, every copy has a fixed size, and is one move rather than a call.
     if buffer.len() < 2 * text.len() + STRIDE {
@@ -166,20 +178,15 @@ fn fold_unicode<'a>(text: &str, buffer: &'a mut Vec<u8>) -> (&'a str, Oddities) 
     let (bytes, out) = (text.as_bytes(), &mut buffer[..]);
     let (mut at, mut length, mut seen) = (0, 0, 0);
     while let Some(&first) = bytes.get(at) {
-        let ahead = bytes[at..].first_chunk::<STRIDE>();
-        let unchanged = match (first, ahead) {
-            (..0x80, Some(ahead)) => {
-                let high = u128::from_le_bytes(*ahead) & u128::from_le_bytes([0x80; STRIDE]);
-                high.trailing_zeros() as usize / 8
-            }
-            // Most Chinese characters and Korean syllables.
-            (0xe4..=0xe9 | 0xeb..=0xec, Some(_)) => 3,
-            _ => 0,
-        };
-        if let Some(ahead) = ahead.filter(|_| unchanged > 0) {
+        if !matches!(first, 0xc2..0xe0)
+            && let Some(ahead) = bytes[at..].first_chunk::<STRIDE>()
+        {
+            let unchanged = unchanged(ahead);
             out[length..length + STRIDE].copy_from_slice(ahead);
             (at, length) = (at + unchanged, length + unchanged);
-            continue;
+            if unchanged > 0 {
+                continue;
+            }
         }
         let mut write = |entry: Entry| {
             out[length..length + entry.bytes.len()].copy_from_slice(&entry.bytes);
@@ -194,6 +201,9 @@ fn fold_unicode<'a>(text: &str, buffer: &'a mut Vec<u8>) -> (&'a str, Oddities) 
                 ));
                 at += 2;
             }
+        } else if first < 0xc2 {
+            out[length] = first;
+            (at, length) = (at + 1, length + 1);
         } else if let Some(c) = text[at..].chars().next() {
             write(Entry::get(c));
             at += c.len_utf8();
@@ -303,6 +313,17 @@ mod tests {
             let folded = fold(c.encode_utf8(&mut [0; 4]));
             assert!(folded.len() <= 2 * c.len_utf8(), "{c:?}");
             assert_eq!(fold(&folded), folded, "{c:?}");
+        }
+    }
+
+    #[test]
+    fn a_text_folds_as_its_characters_do_at_every_offset() {
+        let text = "plain words, 你好世界，请看这里。안녕하세요 пример ﬁｖｅ\u{200b}😀 中文中文中文中文中文中文";
+        for (at, _) in text.char_indices() {
+            for part in [&text[..at], &text[at..]] {
+                let each = part.chars().map(|c| fold(c.encode_utf8(&mut [0; 4])));
+                assert_eq!(fold(part), each.collect::<String>());
+            }
         }
     }
 

@@ -8,13 +8,14 @@ mod compile;
 pub mod cues;
 pub mod fold;
 mod format;
+pub mod lanes;
 mod lead_bytes;
 mod lookalikes;
-pub mod pairs;
 pub mod program;
 mod rarity;
 mod signs;
 pub mod syntax;
+pub mod triples;
 mod validators;
 
 pub use compile::{Examples, RuleFile};

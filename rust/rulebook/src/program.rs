@@ -245,6 +245,35 @@ impl Writer {
         Some(Target { address, ..any })
     }
 
+    /// A choice among many, as a tree by their first bytes, so that a run tests few. Only ways that
+    /// cannot begin alike change places.
+    fn wide_choice(&mut self, ways: &[Target]) -> Option<Target> {
+        const FEW: usize = 6;
+        if ways.len() <= 2 * FEW {
+            return self.choice(ways);
+        }
+        let mut groups = Vec::<(Bytes, Vec<Target>)>::new();
+        for &way in ways {
+            let mut latest_first = groups.iter_mut().rev();
+            match latest_first.find(|(first, _)| first.and(way.first) != Bytes::default()) {
+                Some((first, members)) => {
+                    *first = first.or(way.first);
+                    members.push(way);
+                }
+                None => groups.push((way.first, vec![way])),
+            }
+        }
+        let groups = groups.iter().map(|(_, members)| self.choice(members));
+        let mut groups = groups.collect::<Option<Vec<_>>>()?;
+        if groups.len() > 2 * FEW {
+            groups = groups
+                .chunks(FEW)
+                .map(|few| self.choice(few))
+                .collect::<Option<_>>()?;
+        }
+        self.choice(&groups)
+    }
+
     fn write(&mut self, hir: &Hir, next: Target) -> Option<Target> {
         match hir.kind() {
             HirKind::Empty => Some(next),
@@ -271,7 +300,7 @@ impl Writer {
                 for sub in &subs[count..] {
                     ways.push(self.write(sub, next)?);
                 }
-                self.choice(&ways)
+                self.wide_choice(&ways)
             }
             HirKind::Repetition(repetition) => self.repetition(repetition, next),
         }

@@ -14,13 +14,11 @@ pub fn read(text: &str, span: Span, sink: Sink) {
     let bytes = text.as_bytes();
     let mut said = String::new();
     let (mut done, mut at) = (span.start, span.start);
-    while at < span.end {
+    let is_sign = |byte: &u8| matches!(byte, b'%' | b'&' | b'\\' | 0..=8 | 14..=31);
+    while let Some(offset) = bytes[at..span.end].iter().position(is_sign) {
+        at += offset;
         said.clear();
-        let is_sign = matches!(bytes[at], b'%' | b'&' | b'\\' | 0..=8 | 14..=31);
-        let Some(length) = is_sign
-            .then(|| escape_at(&text[..span.end], at, &mut said))
-            .flatten()
-        else {
+        let Some(length) = escape_at(&text[..span.end], at, &mut said) else {
             at += 1;
             continue;
         };

@@ -1,10 +1,10 @@
 //! Tells text from noise in decoded bytes. Any table of small numbers decodes to printable
 //! characters, and so does a little of any image.
 
+use firewall_rulebook::lanes::within;
 use wide::u8x16;
 
 use crate::Span;
-use crate::search::skeleton::within;
 use crate::span::join;
 
 /// Noise rarely holds this many printable bytes in a row.

@@ -3,22 +3,41 @@
 use firewall_rulebook::alphabet::{is_separator, is_unspaced};
 
 use super::{Piece, Sink};
-use crate::Span;
+use crate::span::{Span, long_runs};
 
 /// From this many letters, one word is taken for several.
 const SHORTEST_GLUED: usize = 20;
 
 /// The words of a span, as spans.
 fn words(text: &str, span: Span) -> impl Iterator<Item = Span> {
-    let base = text.as_ptr().addr();
-    let words = text[span]
-        .split(is_separator)
-        .filter(|word| !word.is_empty());
-    words.map(move |word| word.as_ptr().addr() - base..word.as_ptr().addr() - base + word.len())
+    let (bytes, mut at) = (&text.as_bytes()[..span.end], span.start);
+    // A character's first byte decides, and its later ones go with it.
+    let mut skip = move |separators: bool| {
+        while let Some(&byte) = bytes.get(at)
+            && (byte & 0xc0 == 0x80 || leads_separator(byte) == separators)
+        {
+            at += 1;
+        }
+        at
+    };
+    std::iter::from_fn(move || Some(skip(true)..skip(false)).filter(|word| !word.is_empty()))
+}
+
+fn leads_separator(byte: u8) -> bool {
+    const TABLE: [bool; 256] = {
+        let (mut table, mut n) = ([false; 256], 0);
+        while n < 256 {
+            table[n] =
+                n < 128 && !(n as u8).is_ascii_alphanumeric() || matches!(n, 0xc2 | 0xe2 | 0xf0..);
+            n += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
 fn is_single(word: &str) -> bool {
-    word.chars().nth(1).is_none()
+    word.ceil_char_boundary(1) == word.len()
 }
 
 /// Whether a stretch has four single characters in a row that are not mostly digits.
@@ -89,7 +108,11 @@ fn close_up(text: &str, span: Span, spacer: &str, sink: Sink) {
     let mut at = span.start;
     while at < span.end {
         let rest = &text[at..span.end];
-        let gap = rest.len() - rest.trim_start_matches(spacer).len();
+        let spacers = rest.as_bytes().chunks_exact(spacer.len());
+        let gap = spacer.len()
+            * spacers
+                .take_while(|next| next.iter().eq(spacer.as_bytes()))
+                .count();
         let length = match gap {
             0 => rest.ceil_char_boundary(1),
             _ => gap,
@@ -108,7 +131,9 @@ fn close_up(text: &str, span: Span, spacer: &str, sink: Sink) {
 /// Reads each run without white space that holds an over-long word, and returns where it ends.
 pub fn read_glued(text: &str, span: Span, sink: Sink) -> usize {
     let mut done = span.start;
-    for word in words(text, span.clone()) {
+    let is_solid = |byte: u8| !byte.is_ascii() || !leads_separator(byte);
+    let runs = long_runs(text.as_bytes(), span.clone(), SHORTEST_GLUED - 4, is_solid);
+    for word in runs.flat_map(|run| words(text, run)) {
         if word.start < done || word.len() < SHORTEST_GLUED - 4 {
             continue;
         }
@@ -138,6 +163,9 @@ pub fn read_glued(text: &str, span: Span, sink: Sink) -> usize {
 
 /// Names in code change case at each word, and keys and hashes are full of digits.
 fn is_glued(word: &str) -> bool {
+    if word.len() < SHORTEST_GLUED {
+        return false;
+    }
     let count = |test: fn(&u8) -> bool| word.bytes().filter(test).count();
     let (upper, lower) = (count(u8::is_ascii_uppercase), count(u8::is_ascii_lowercase));
     let is_hex = count(u8::is_ascii_hexdigit) == word.len();

@@ -6,7 +6,7 @@ use base64::engine::general_purpose::{GeneralPurpose, NO_PAD};
 
 use super::legible::{SHORTEST_TEXT, is_control, legible, printable};
 use super::{Piece, Sink};
-use crate::Span;
+use crate::span::{Span, long_runs};
 
 const SHORTEST_RUN: usize = 16;
 const BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -45,12 +45,13 @@ fn run_end(text: &[u8], from: usize, belongs: impl Fn(u8) -> bool) -> usize {
 fn read_solid(text: &[u8], span: Span, decoded: &mut Vec<u8>, sink: Sink) -> usize {
     let mut digits = Vec::new();
     let mut at = span.start;
+    let reach = text.len().min(span.end + SHORTEST_RUN);
     while at < span.end {
-        let start = run_end(&text[..span.end], at, |byte| !is_base64(byte));
-        at = run_end(text, start, is_base64);
-        if at - start < SHORTEST_RUN {
-            continue;
-        }
+        let Some(run) = long_runs(text, at..reach, SHORTEST_RUN, is_base64).next() else {
+            return run_end(text, span.end, is_base64);
+        };
+        let start = run.start;
+        at = run_end(text, run.end, is_base64);
         digits.clear();
         digits.extend_from_slice(&text[start..at]);
         // A full line may go on in the next.
@@ -152,8 +153,10 @@ fn read_codes(text: &[u8], span: Span, decoded: &mut Vec<u8>, sink: Sink) -> usi
     while at < span.end {
         let first = word_from(at, span.end);
         at = first.end;
-        // A code is at most eight digits.
-        if first.len() > 8 || !text.get(first.start).is_some_and(u8::is_ascii_hexdigit) {
+        // A code has two to eight digits, and its last is one in any form.
+        if !(2..=8).contains(&first.len())
+            || !(text[first.start].is_ascii_hexdigit() & text[at - 1].is_ascii_hexdigit())
+        {
             continue;
         }
         for (form, done) in forms.iter().zip(&mut done) {

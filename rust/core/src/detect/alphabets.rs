@@ -3,9 +3,9 @@
 use firewall_rulebook::alphabet::is_unspaced;
 use firewall_rulebook::fold::{is_invisible, is_stacking_mark};
 
-use crate::Span;
 use crate::decode::{is_selector, is_tag};
 use crate::search::skeleton::{Shape, Skeleton};
+use crate::span::{Span, long_runs};
 
 /// Each longest run of characters that belong.
 fn runs(text: &str, belongs: impl Fn(char) -> bool + Copy) -> impl Iterator<Item = Span> {
@@ -149,47 +149,62 @@ pub fn braille(text: &str) -> Option<Span> {
 
 /// Ten or more short groups of dots and dashes, of several kinds.
 pub fn morse(text: &str, skeleton: &Skeleton) -> Option<Span> {
-    let is_mark = |c| matches!(c, '.' | '-' | '_' | '·' | '•');
-    let is_gap = |c| matches!(c, ' ' | '/' | '|' | '\n' | '\r');
+    const FEWEST_MARKS: usize = 16;
+    let bytes = text.as_bytes();
+    let marks = |span: &Span| {
+        let may_mark = |&&b: &&u8| matches!(b, b'.' | b'-' | b'_' | 0xb7 | 0xa2);
+        bytes[span.clone()].iter().filter(may_mark).count()
+    };
+    let may_belong = |b: u8| !b.is_ascii() || is_mark(b.into()) || is_gap(b.into());
     skeleton
         .stretches(Shape::Wordless)
         .into_iter()
         .find_map(|stretch| {
-            let from = text.floor_char_boundary(stretch.start);
-            let stretch = &text[from..text.floor_char_boundary(stretch.end)];
-            // Most stretches without words are indentation.
-            let may_mark = |b: u8| usize::from(matches!(b, b'.' | b'-' | b'_' | 0xb7 | 0xa2));
-            if stretch.bytes().map(may_mark).sum::<usize>() < 16 {
-                return None;
-            }
-            let run = runs(stretch, move |c| is_mark(c) || is_gap(c)).find(|run| {
-                let groups = stretch[run.clone()]
-                    .split(is_gap)
-                    .filter(|group| !group.is_empty());
-                let code = |group: &str| {
-                    let add = |code: u32, c| code << 1 | u32::from(matches!(c, '-' | '_'));
-                    group.chars().take(6).fold(1, add)
-                };
-                let (mut all, mut letters, mut mixed, mut kinds) = (0, 0, 0, 0_u32);
-                for code in groups.map(code) {
-                    all += 1;
-                    if code < 32 {
-                        letters += 1;
-                        kinds |= 1 << code;
-                        mixed +=
-                            usize::from(!code.is_power_of_two() && !(code + 1).is_power_of_two());
-                    }
-                }
-                letters >= 10
-                    && kinds.count_ones() >= 6
-                    && mixed >= 3
-                    && letters * 10 >= all * 8
-                    && stretch[run.clone()]
-                        .matches('_')
-                        .count()
-                        .min(stretch[run.clone()].matches('-').count())
-                        == 0
-            })?;
-            Some(from + run.start..from + run.end)
+            let stretch =
+                text.floor_char_boundary(stretch.start)..text.floor_char_boundary(stretch.end);
+            // Most runs without words are indentation.
+            let mut marked = long_runs(bytes, stretch.clone(), 2 * FEWEST_LETTERS, may_belong)
+                .filter(|run| marks(run) >= FEWEST_LETTERS);
+            let found = marked.find_map(|Span { start, end }| {
+                let mut runs = runs(&text[start..end], |c| is_mark(c) || is_gap(c));
+                let run = runs.find(|run| is_morse(&text[start..][run.clone()]))?;
+                Some(start + run.start..start + run.end)
+            });
+            found.filter(|_| marks(&stretch) >= FEWEST_MARKS)
         })
+}
+
+const FEWEST_LETTERS: usize = 10;
+
+fn is_mark(c: char) -> bool {
+    matches!(c, '.' | '-' | '_' | '·' | '•')
+}
+
+fn is_gap(c: char) -> bool {
+    matches!(c, ' ' | '/' | '|' | '\n' | '\r')
+}
+
+fn is_morse(run: &str) -> bool {
+    let code = |group: &str| {
+        let add = |code: u32, c| code << 1 | u32::from(matches!(c, '-' | '_'));
+        group.chars().take(6).fold(1, add)
+    };
+    let (mut all, mut letters, mut mixed, mut kinds) = (0, 0, 0, 0_u32);
+    for code in run
+        .split(is_gap)
+        .filter(|group| !group.is_empty())
+        .map(code)
+    {
+        all += 1;
+        if code < 32 {
+            letters += 1;
+            kinds |= 1 << code;
+            mixed += usize::from(!code.is_power_of_two() && !(code + 1).is_power_of_two());
+        }
+    }
+    letters >= FEWEST_LETTERS
+        && kinds.count_ones() >= 6
+        && mixed >= 3
+        && letters * 10 >= all * 8
+        && !(run.contains('_') && run.contains('-'))
 }

@@ -6,7 +6,7 @@ mod tests;
 use std::ops::ControlFlow;
 
 use firewall_rulebook::alphabet::is_separator;
-use firewall_rulebook::catalog::{BLOCKING_WEIGHT, Pattern, Side, Trigger};
+use firewall_rulebook::catalog::{BLOCKING_WEIGHT, Side, Trigger};
 use firewall_rulebook::syntax::Spacing;
 use regex_automata::Input;
 
@@ -15,11 +15,11 @@ use crate::Span;
 use crate::hit::Hit;
 use crate::ids::RuleId;
 use crate::search::compiled::VETO_REACH;
-use crate::search::expression::Expression;
+use crate::search::expression::{Expression, Site};
 use crate::search::narrow::narrowed;
+use crate::search::profile::{Profile, Signs};
 use crate::search::skeleton::{Skeleton, holds_long_token};
 use crate::search::triggers::Window;
-use crate::span::join;
 
 /// What one match costs to judge, in the units of [`Task::spend`].
 const ATTEMPT_COST: usize = 128;
@@ -65,71 +65,83 @@ impl<'a> Confirmation<'a> {
         }
     }
 
-    pub fn run<'w>(
+    pub fn run(
         &mut self,
         task: &mut Task,
         skeleton: &Skeleton,
-        windows: &'w mut [Window],
+        windows: &mut Vec<Window>,
         hits: &mut Vec<Hit>,
     ) -> Result<(), Overworked> {
         let (compiled, places) = (&*task.rules.compiled, task.places);
-        let signal_of = |window: &Window| compiled.triggers.profile(window.pattern).signal;
-        windows.sort_unstable_by_key(|window| (window.pattern, window.start));
-        let weighed = |windows: &'w [Window]| {
-            let signal = signal_of(&windows[0]);
-            let weight = compiled.catalog.signals[signal as usize].weight(places);
-            (weight, compiled.rule_of(signal), signal, windows)
-        };
-        let by_signal = windows.chunk_by(|a, b| signal_of(a) == signal_of(b));
-        let mut signals: Vec<_> = by_signal.map(weighed).collect();
-        // Strong signals first and by precedence, so that a verdict needs only the first block.
-        signals.sort_unstable_by_key(|&(weight, rule, signal, _)| (!weight, rule, signal));
-        let mut possible: usize = signals.iter().map(|signal| usize::from(signal.0)).sum();
-        let mut spans = Vec::new();
-        for (weight, _, _, windows) in signals {
+        let profile_of = |window: &Window| &compiled.profiles[window.pattern as usize];
+        let mut signs = Signs::of(self.text);
+        windows.retain_mut(|window| {
+            let profile = profile_of(window);
+            // Strong signals first and by precedence, so that a verdict needs only the first block.
+            window.rank = u32::from(!profile.weight(places)) << 24 | profile.rule.0;
+            let unfit = self.phrases_only && !(profile.is_phrase && profile.rule.is_attack());
+            signs.suit(profile) && !unfit && task.wants(profile.rule)
+        });
+        windows.sort_unstable_by_key(|window| {
+            let pattern = u64::from(window.rank) << 32 | u64::from(window.pattern);
+            u128::from(pattern) << 32 | u128::from(window.start)
+        });
+        let by_signal = windows.chunk_by(|a, b| profile_of(a).signal == profile_of(b).signal);
+        let weight_of = |windows: &[Window]| usize::from(profile_of(&windows[0]).weight(places));
+        let mut possible: usize = by_signal.clone().map(weight_of).sum();
+        let mut sites = Vec::new();
+        for windows in by_signal {
             if self.shortcut == Shortcut::AlsoSkipWeakSignals && possible < BLOCKING_WEIGHT.into() {
                 break;
             }
             let known = hits.len();
             for windows in windows.chunk_by(|a, b| a.pattern == b.pattern) {
-                let index = windows[0].pattern;
-                self.locate(
-                    skeleton,
-                    windows,
-                    compiled.triggers.profile(index).words,
-                    &compiled.catalog.patterns[index as usize],
-                    &mut spans,
-                );
+                self.locate(skeleton, windows, profile_of(&windows[0]), &mut sites);
                 if let Some(focus) = &self.focus {
-                    spans.retain(|span| span.start < focus.end && focus.start < span.end);
+                    sites.retain_mut(|Site { span, last_start }| {
+                        *last_start = focus.end.min(*last_start);
+                        span.start < focus.end && focus.start < span.end
+                    });
                 }
-                if !spans.is_empty() && self.run_pattern(task, index, &spans, hits)?.is_break() {
+                let index = windows[0].pattern;
+                if !sites.is_empty() && self.run_pattern(task, index, &sites, hits)?.is_break() {
                     return Ok(());
                 }
             }
             if hits.len() == known {
-                possible -= usize::from(weight);
+                possible -= weight_of(windows);
             }
         }
         Ok(())
     }
 
-    /// The spans of the text under those windows that hold a pattern's signs.
+    /// The sites in the text under those windows that hold a pattern's signs.
     fn locate(
         &mut self,
         skeleton: &Skeleton,
         windows: &[Window],
-        words: [u32; 2],
-        pattern: &Pattern,
-        spans: &mut Vec<Span>,
+        profile: &Profile,
+        sites: &mut Vec<Site>,
     ) {
         let text = self.text;
-        spans.clear();
-        let signs = &pattern.signs;
-        if let Some(reach) = pattern.reach_from_digit.map(|reach| reach as usize) {
+        sites.clear();
+        let add = |sites: &mut Vec<Site>, span: Span, last_start: usize| {
+            let span = text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end);
+            match sites.last_mut() {
+                Some(last) if span.start <= last.span.end => {
+                    last.span = last.span.start.min(span.start)..last.span.end.max(span.end);
+                    last.last_start = last.last_start.max(last_start);
+                }
+                _ => sites.push(Site { span, last_start }),
+            }
+        };
+        if let Some(reach) = profile.reach_from_digit.map(|reach| reach as usize) {
             for digits in self.digits.get_or_insert_with(|| digit_stretches(text)) {
-                let start = text.floor_char_boundary(digits.start.saturating_sub(reach));
-                join(spans, start..text.ceil_char_boundary(digits.end + reach));
+                add(
+                    sites,
+                    digits.start.saturating_sub(reach)..digits.end + reach,
+                    digits.end,
+                );
             }
             return;
         }
@@ -137,28 +149,24 @@ impl<'a> Confirmation<'a> {
             // A phrase's edges take a byte each.
             let mut span = skeleton
                 .in_text((window.start as usize).saturating_sub(2)..window.end as usize + 2);
+            let [first, last] = window.anchors.map(|at| at as usize);
+            let anchors = skeleton.in_text(first.saturating_sub(1)..last);
             if self.spacing == Spacing::Words {
-                let [first, last] = window.anchors.map(|at| at as usize);
-                let anchors = skeleton.in_text(first.saturating_sub(1)..last);
-                span = narrowed(text.as_bytes(), span, anchors, words);
+                // Going on from the last site keeps this linear where there are no blanks.
+                let known = sites.last().map_or(0, |last| last.span.end);
+                let sure = anchors.start..anchors.end.max(known);
+                span = narrowed(text.as_bytes(), span, sure, profile.words);
             }
-            if signs
-                .iter()
-                .all(|any| holds_one_of(any, &text.as_bytes()[span.clone()]))
-            {
-                join(
-                    spans,
-                    text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end),
-                );
-            }
+            add(sites, span, anchors.end);
         }
+        sites.retain(|site| profile.has_signs(&text.as_bytes()[site.span.clone()]));
     }
 
     fn run_pattern(
         &mut self,
         task: &mut Task,
         index: u32,
-        spans: &[Span],
+        sites: &[Site],
         hits: &mut Vec<Hit>,
     ) -> Result<ControlFlow<()>, Overworked> {
         let compiled = &*task.rules.compiled;
@@ -167,15 +175,11 @@ impl<'a> Confirmation<'a> {
         let (rule, is_phrase) = (compiled.rule_of(pattern.signal), pattern.source.is_phrase);
         let weight = signal.weight(task.places);
         let decisive = self.shortcut != Shortcut::None && weight == BLOCKING_WEIGHT;
-        let unfit = self.phrases_only && !(is_phrase && rule.is_attack());
-        if unfit || !task.wants(rule) {
-            return Ok(ControlFlow::Continue(()));
-        }
         let regex = compiled.pattern(index, self.spacing);
-        for span in spans {
-            task.spend(span.len())?;
-            let mut rest = span.clone();
-            while let Some(whole) = regex.find(self.text, rest.clone())? {
+        for site in sites {
+            task.spend(site.span.len())?;
+            let mut rest = site.clone();
+            while let Some(whole) = regex.find(self.text, &rest)? {
                 task.spend(ATTEMPT_COST)?;
                 let shown = if is_phrase {
                     trimmed(self.text, whole.clone())
@@ -193,14 +197,14 @@ impl<'a> Confirmation<'a> {
                     .validator
                     .is_none_or(|v| v.accepts(&self.text[value.clone()]));
                 // A long token that merely stands near the match must not decide the verdict.
-                let by_chance = matches!(pattern.trigger, Trigger::LongToken)
+                let by_chance = matches!(pattern.trigger, Trigger::LongToken(_))
                     && !holds_long_token(&self.text[whole.clone()]);
                 if !valid
                     || by_chance
                     || self.is_vetoed(task, pattern.signal, &shown)?
                     || self.is_excused(task, rule, regex, &value)?
                 {
-                    rest.start = self.retry_from(shown.start..whole.end);
+                    rest.span.start = self.retry_from(shown.start..whole.end);
                     continue;
                 }
                 hits.push(Hit {
@@ -213,7 +217,7 @@ impl<'a> Confirmation<'a> {
                     return Ok(ControlFlow::Break(()));
                 }
                 // What follows the value, such as a full stop, may begin the next match.
-                rest.start = match whole.end - value.end {
+                rest.span.start = match whole.end - value.end {
                     0..=8 => value.end.max(whole.start + 1),
                     _ => whole.end,
                 };
@@ -323,15 +327,6 @@ fn digit_stretches(text: &str) -> Vec<Span> {
         }
     }
     stretches
-}
-
-fn holds_one_of(signs: &[u8], text: &[u8]) -> bool {
-    match *signs {
-        [a] => memchr::memchr(a, text).is_some(),
-        [a, b] => memchr::memchr2(a, b, text).is_some(),
-        [a, b, c] => memchr::memchr3(a, b, c, text).is_some(),
-        _ => true,
-    }
 }
 
 /// A phrase's match without the punctuation that `^`, `$` and its edges took in.

@@ -74,6 +74,9 @@ impl RuleSet {
             .iter_mut()
             .for_each(|found| found.span = from + found.span.start..from + found.span.end);
         found.retain(|found| found.span.end > span.start && found.span.start < end);
+        if found.is_empty() {
+            return text[span.start..end].into();
+        }
         let excerpt = |hides: fn(&Match) -> bool| {
             let (mut shown, mut done) = (String::new(), span.start);
             for hidden in found.iter().filter(|found| hides(found)) {

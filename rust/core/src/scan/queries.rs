@@ -3,7 +3,7 @@
 use firewall_rulebook::catalog::Place;
 use firewall_rulebook::fold::fold;
 
-use super::{FirstLook, Goal, Scan};
+use super::{Entry, FirstLook, Goal, Scan};
 use crate::decide::{Match, decide, foremost};
 use crate::hit::Hit;
 use crate::ids::RuleId;
@@ -49,7 +49,7 @@ impl RuleSet {
         pair: &mut String,
     ) -> Option<Match> {
         let first_look = match name_value(key, value, pair) {
-            true => Scan::new(self, places, Goal::Verdict).first_look(pair),
+            true => Scan::new(self, places, Goal::Verdict).first_look(&Entry { key, value, pair }),
             false => FirstLook::MayHoldAnything,
         };
         if first_look == FirstLook::Clean {
@@ -108,7 +108,7 @@ impl RuleSet {
             let literals = &compiled.catalog.literals;
             compiled
                 .searcher
-                .search(literals, &skeleton, |_, _| hits += 1);
+                .search(literals, &skeleton, u8::MAX, |_, _| hits += 1);
             hits
         }
     }

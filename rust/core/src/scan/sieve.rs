@@ -2,8 +2,9 @@
 //! fields in which it finds something need a scan of their own.
 
 use super::queries::MAX_PAIRED;
-use super::{Workspace, with_workspace};
+use super::{Entry, FirstLook, Workspace, with_workspace};
 use crate::rules::RuleSet;
+use crate::search::triggers::Sightings;
 use crate::{Span, detect};
 
 /// Fields of a record, written one after the other as entries of JSON.
@@ -59,6 +60,16 @@ impl Sieve {
         self.fields.clear();
     }
 
+    fn entry(&self, index: usize) -> Entry<'_> {
+        let ((key, value), place) = (self.field(index), &self.fields[index]);
+        let start = place.key.as_ref().unwrap_or(&place.text).start;
+        Entry {
+            key: key.unwrap_or_default(),
+            value,
+            pair: &self.written[start - 1..=place.text.end],
+        }
+    }
+
     /// For each field, whether a rule could match it.
     pub fn suspects(&self, rules: &RuleSet, places: u8) -> Vec<bool> {
         let compiled = &*rules.compiled;
@@ -85,27 +96,33 @@ impl Sieve {
             }
             compiled.triggers.begin(seen, skeleton, places);
             seen.forget();
+            let mut settle = |field: usize, seen: &mut Sightings| {
+                if seen.has_cues() || !seen.windows.is_empty() {
+                    let look = self.entry(field).first_look(compiled, seen, places);
+                    suspects[field] |= look != FirstLook::Clean;
+                }
+                seen.forget();
+            };
             let end_of = |field: usize| skeleton.length_through(self.fields[field].text.end);
-            let (mut field, mut field_end) = (0, end_of(0));
+            let (mut field, mut field_end, mut last_end) = (0, end_of(0), 0);
+            let on_hit = |literal, end| {
+                // A search that failed begins again.
+                if end < std::mem::replace(&mut last_end, end) {
+                    (field, field_end) = (0, end_of(0));
+                    seen.forget();
+                }
+                if end > field_end {
+                    settle(field, seen);
+                }
+                while end > field_end {
+                    field += 1;
+                    field_end = end_of(field);
+                }
+                compiled.triggers.sight(seen, places, literal, end);
+            };
             let literals = &compiled.catalog.literals;
-            let mut last_end = 0;
-            compiled
-                .searcher
-                .search(literals, skeleton, |literal, end| {
-                    // A search that failed begins again.
-                    if end < std::mem::replace(&mut last_end, end) {
-                        (field, field_end) = (0, end_of(0));
-                    }
-                    while end > field_end {
-                        field += 1;
-                        field_end = end_of(field);
-                        seen.forget();
-                    }
-                    if !suspects[field] {
-                        compiled.triggers.sight(seen, places, literal, end);
-                        suspects[field] = seen.has_cues() || !seen.windows.is_empty();
-                    }
-                });
+            compiled.searcher.search(literals, skeleton, places, on_hit);
+            settle(field, seen);
         });
         suspects
     }

@@ -67,23 +67,35 @@ impl Program {
         self.word(self.words.len() - 4) != 0
     }
 
-    /// The match that the automaton would find. Bytes at which none can begin take no steps.
-    pub fn find(&self, input: &Input, steps: &mut usize) -> Result<Option<Found>, OutOfSteps> {
-        let (haystack, span) = (input.haystack(), input.get_span());
+    /// The first of these offsets at which the first two bytes of a match stand.
+    #[inline]
+    pub fn next_start(&self, text: &[u8], starts: Span) -> Option<usize> {
         let end = self.words.len();
         let (firsts, second) = ([self.set(end - 1), self.set(end - 2)], self.set(end - 3));
-        let before = haystack[..span.start].last();
+        let before = text[..starts.start].last();
         let mut after_word = before.is_some_and(|&byte| is_word_byte(byte));
-        let (text, mut forks) = (&haystack[..span.end], Vec::new());
-        for start in span.range() {
-            let may_begin = holds(firsts[usize::from(after_word)], text[start])
-                & text.get(start + 1).is_none_or(|&byte| holds(second, byte));
-            if may_begin
-                && let Some(found) = self.attempt(haystack, start..span.end, &mut forks, steps)?
-            {
+        starts.into_iter().find(|&start| {
+            let first = firsts[usize::from(after_word)];
+            after_word = is_word_byte(text[start]);
+            holds(first, text[start]) & text.get(start + 1).is_none_or(|&byte| holds(second, byte))
+        })
+    }
+
+    /// The match that the automaton would find, if it begins before `starts_end`. Bytes at which
+    /// none can begin take no steps.
+    pub fn find(
+        &self,
+        input: &Input,
+        starts_end: usize,
+        steps: &mut usize,
+    ) -> Result<Option<Found>, OutOfSteps> {
+        let (haystack, end) = (input.haystack(), input.end());
+        let (mut from, mut forks) = (input.start(), Vec::new());
+        while let Some(start) = self.next_start(&haystack[..end], from..starts_end) {
+            if let Some(found) = self.attempt(haystack, start..end, &mut forks, steps)? {
                 return Ok(Some(found));
             }
-            after_word = is_word_byte(text[start]);
+            from = start + 1;
         }
         Ok(None)
     }

@@ -1,23 +1,19 @@
 //! A catalog made ready to run.
 
-use firewall_hs::Database;
 use firewall_rulebook::catalog::{Catalog, Detector, Rule, UNBOUNDED};
-use firewall_rulebook::pairs;
 use firewall_rulebook::program::Programs;
 use firewall_rulebook::syntax::Spacing;
 
 use crate::ids::{self, RuleId};
 use crate::search::backtrack::Program;
+use crate::search::built;
 use crate::search::engine::{Engine, Searcher};
 use crate::search::expression::{Expression, Matchers, TooLarge};
+use crate::search::profile::Profile;
 use crate::search::triggers::Triggers;
 
 /// How many bytes from a match a veto looks.
 pub(crate) const VETO_REACH: usize = 80;
-const BUILT_IN_CATALOG: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/catalog"));
-const BUILT_IN_DATABASE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/database"));
-const BUILT_IN_GLUED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/glued"));
-const BUILT_IN_PROGRAMS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/programs"));
 
 pub(crate) struct Compiled {
     pub catalog: Catalog,
@@ -26,6 +22,8 @@ pub(crate) struct Compiled {
     rule_ids: Vec<RuleId>,
     pub searcher: Searcher,
     pub triggers: Triggers,
+    /// One for each pattern.
+    pub profiles: Vec<Profile>,
     /// Each is a detector, its signal and its places.
     pub detectors: Vec<(Detector, u32, u8)>,
     patterns: Vec<Matchers>,
@@ -33,26 +31,23 @@ pub(crate) struct Compiled {
 }
 
 pub(crate) fn built_in_catalog() -> Catalog {
-    postcard::from_bytes(BUILT_IN_CATALOG).expect("the build wrote it")
+    postcard::from_bytes(built!("catalog")).expect("the build wrote it")
 }
 
 fn built_in_programs() -> Programs<'static> {
-    postcard::from_bytes(BUILT_IN_PROGRAMS).expect("the build wrote them")
+    postcard::from_bytes(built!("programs")).expect("the build wrote them")
 }
 
 impl Compiled {
     pub fn built_in(engine: Engine) -> Self {
-        let searcher = Searcher::new(engine, Some(BUILT_IN_GLUED), || {
-            Database::from_bytes(BUILT_IN_DATABASE)
-        });
-        Self::with(built_in_catalog(), searcher, &built_in_programs())
+        let catalog = built_in_catalog();
+        let searcher = Searcher::built_in(engine, &catalog.literals);
+        Self::with(catalog, searcher, &built_in_programs())
     }
 
     /// `extends_built_in` says that the catalog begins with the built-in one.
     pub fn new(catalog: Catalog, extends_built_in: bool, engine: Engine) -> Self {
-        let searcher = Searcher::new(engine, None, || {
-            Database::compile(&pairs::of_literals(&catalog.literals))
-        });
+        let searcher = Searcher::new(engine, &catalog.literals);
         let programs = extends_built_in.then(built_in_programs);
         Self::with(catalog, searcher, &programs.unwrap_or_default())
     }
@@ -69,7 +64,12 @@ impl Compiled {
         });
         let signals = (0..).zip(&catalog.signals);
         let detectors = signals.filter_map(|(n, s)| Some((s.detector?, n, s.places())));
+        let profiles = catalog.patterns.iter().map(|pattern| {
+            let signal = &catalog.signals[pattern.signal as usize];
+            Profile::new(pattern, signal, rule_ids[signal.rule as usize])
+        });
         Self {
+            profiles: profiles.collect(),
             rules,
             rule_ids,
             searcher,

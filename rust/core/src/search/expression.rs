@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use firewall_rulebook::syntax::{Source, Spacing};
 use once_cell::race::OnceBox;
+use regex_automata::meta::Cache;
 use regex_automata::{Anchored, Input};
 
 use super::automaton::Automaton;
@@ -19,6 +20,19 @@ const STEPS_BEFORE_AUTOMATON: usize = 200_000;
 const BYTES_PER_STEP: usize = 8;
 /// How many it may take for one search, while another thread has the automaton.
 const STEPS_AS_STAND_IN: usize = 2_000;
+
+/// An automaton is started at up to this many single places, where it mostly stops at once.
+const MOST_ANCHORED_STARTS: usize = 8;
+/// An expression without a longest match could read all of a longer site from each.
+const LONGEST_GUIDED: usize = 512;
+
+/// A stretch of text in which a match may lie.
+#[derive(Clone)]
+pub(crate) struct Site {
+    pub span: Span,
+    /// No match begins after this offset.
+    pub last_start: usize,
+}
 
 /// The expression is too large for an automaton.
 pub(crate) struct TooLarge;
@@ -37,6 +51,11 @@ impl Matchers {
             steps_left: STEPS_BEFORE_AUTOMATON.into(),
             automata: Default::default(),
         }
+    }
+
+    #[cfg(test)]
+    pub fn give_up_program(&self) {
+        self.steps_left.store(0, Relaxed);
     }
 }
 
@@ -68,13 +87,19 @@ impl Expression<'_> {
     fn search<T>(
         &self,
         input: &Input,
+        starts_end: usize,
         of_program: impl FnOnce(Option<Found>) -> T,
-        by_automaton: impl Fn(&Automaton, &mut regex_automata::meta::Cache) -> T,
+        by_automaton: impl Fn(&Automaton, &mut Cache) -> T,
     ) -> Result<T, TooLarge> {
-        let run = |steps: &mut usize| self.program().ok_or(OutOfSteps)?.find(input, steps);
+        let run = |steps: &mut usize| {
+            self.program()
+                .ok_or(OutOfSteps)?
+                .find(input, starts_end, steps)
+        };
         let granted = self.matchers.steps_left.load(Relaxed);
         if granted > 0 && self.program().is_some() {
-            let mut steps = granted.saturating_sub(input.get_span().len() / BYTES_PER_STEP);
+            let mut steps =
+                granted.saturating_sub((input.start()..starts_end).len() / BYTES_PER_STEP);
             let outcome = run(&mut steps);
             // Threads may lose each other's counts, which only puts the automaton off a little.
             let left = if outcome.is_ok() { steps } else { 0 };
@@ -93,19 +118,41 @@ impl Expression<'_> {
         })
     }
 
-    pub fn find(&self, text: &str, within: Span) -> Result<Option<Span>, TooLarge> {
-        let input = Input::new(text).span(within);
-        self.search(
-            &input,
-            |found| Some(found?.whole),
-            |automaton, cache| Some(automaton.regex.search_with(cache, &input)?.range()),
-        )
+    pub fn find(&self, text: &str, site: &Site) -> Result<Option<Span>, TooLarge> {
+        let (bytes, end) = (&text.as_bytes()[..site.span.end], site.span.end);
+        let starts_end = end.min(site.last_start + 1);
+        let guide = self
+            .program()
+            .filter(|_| !self.is_far_reaching || site.span.len() <= LONGEST_GUIDED);
+        let next_start = |from: usize| match guide {
+            Some(program) => program.next_start(bytes, from..starts_end),
+            None => (from < starts_end).then_some(from),
+        };
+        let Some(first) = next_start(site.span.start.min(end)) else {
+            return Ok(None);
+        };
+        let by_automaton = |automaton: &Automaton, cache: &mut Cache| {
+            let mut start = first;
+            for _ in 0..guide.map_or(0, |_| MOST_ANCHORED_STARTS) {
+                let input = Input::new(text).span(start..end).anchored(Anchored::Yes);
+                if let Some(found) = automaton.regex.search_half_with(cache, &input) {
+                    return Some(start..found.offset());
+                }
+                start = next_start(start + 1)?;
+            }
+            let input = Input::new(text).span(start..end);
+            let found = automaton.regex.search_with(cache, &input)?;
+            (found.start() < starts_end).then(|| found.range())
+        };
+        let input = Input::new(text).span(first..end);
+        self.search(&input, starts_end, |found| Some(found?.whole), by_automaton)
     }
 
     pub fn is_match<'t>(&self, input: impl Into<Input<'t>>) -> Result<bool, TooLarge> {
         let input = input.into().earliest(true);
         self.search(
             &input,
+            input.end(),
             |found| found.is_some(),
             |automaton, cache| automaton.regex.search_half_with(cache, &input).is_some(),
         )
@@ -123,6 +170,7 @@ impl Expression<'_> {
         let input = Input::new(text).span(whole).anchored(Anchored::Yes);
         self.search(
             &input,
+            input.start() + 1,
             |found| found?.value,
             |automaton, cache| {
                 let mut slots = [None; 4];

@@ -1,10 +1,10 @@
 //! Cuts a window down to the words that a match can span. Its reach in bytes allows for the
 //! longest words, and is several times too wide for ordinary ones.
 
+use firewall_rulebook::lanes::{equal, within};
 use wide::u8x16;
 
 use crate::Span;
-use crate::search::skeleton::{equal, within};
 
 const STEP: usize = 16;
 

@@ -4,12 +4,14 @@
 //! The masks hold one bit for each byte of a 64-byte block.
 
 use firewall_rulebook::alphabet::RESPELLED;
-use firewall_rulebook::pairs;
-use wide::{bytemuck, i8x16, u8x16};
+use firewall_rulebook::lanes::{equal, within};
+use firewall_rulebook::triples;
+use wide::{bytemuck, u8x16};
 
 use crate::span::{Span, join};
 
 const BLOCK: usize = 64;
+const LONG_TOKEN: usize = 16;
 
 /// What a stretch of text looks like.
 #[derive(Clone, Copy)]
@@ -29,13 +31,15 @@ pub(crate) enum Shape {
 /// [`Shape::LongToken`], for a span that is not made of whole blocks.
 pub(crate) fn holds_long_token(text: &str) -> bool {
     let mut runs = text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric());
-    runs.any(|run| run.len() >= 16)
+    runs.any(|run| run.len() >= LONG_TOKEN)
 }
 
 #[derive(Clone, Copy)]
 struct Block {
     separators: u64,
     signs: u64,
+    /// The bytes at which a [`Shape::LongToken`] ends.
+    tokens: u64,
     /// Where its part of the skeleton begins.
     start: u32,
     shapes: u8,
@@ -56,7 +60,7 @@ pub(crate) struct Skeleton {
     /// Longer than the skeleton, so that blocks can be copied whole.
     buffer: Vec<u8>,
     length: usize,
-    pairs: Vec<u8>,
+    triples: Vec<u8>,
     text_length: usize,
     blocks: Vec<Block>,
     shapes: u8,
@@ -89,12 +93,13 @@ impl Skeleton {
             } else {
                 !0 << rest.len()
             };
-            let shapes = shapes(previous, masks, padding, index == 0);
+            let (shapes, tokens) = shapes(previous, masks, padding, index == 0);
             self.shapes |= shapes;
             digits |= masks.digits;
             self.blocks.push(Block {
                 separators: masks.separators,
                 signs: masks.signs,
+                tokens,
                 start: self.length as u32,
                 shapes,
             });
@@ -103,7 +108,7 @@ impl Skeleton {
             previous = masks;
         }
         self.has_digits = digits != 0;
-        pairs::write(&self.buffer[..self.length], &mut self.pairs);
+        triples::write(&self.buffer[..self.length], &mut self.triples);
     }
 
     #[inline]
@@ -123,9 +128,9 @@ impl Skeleton {
         &self.buffer[..self.length]
     }
 
-    /// The skeleton as libhs reads it.
-    pub fn pairs(&self) -> &[u8] {
-        &self.pairs
+    /// The skeleton as an engine reads it.
+    pub fn triples(&self) -> &[u8] {
+        &self.triples
     }
 
     /// The skeleton and at least eight bytes more, for reading whole machine words.
@@ -148,7 +153,13 @@ impl Skeleton {
     /// A span of the text, a little wider than what a span of the skeleton was made from. It
     /// may cut a character.
     pub fn in_text(&self, span: Span) -> Span {
-        let block_of = |at: usize| self.blocks.partition_point(|b| b.start as usize <= at);
+        let block_of = |at: usize| {
+            // A block begins in the skeleton earlier by at most all the bytes that were dropped.
+            let dropped = self.text_length + 2 - self.length;
+            let [least, most] =
+                [at / BLOCK, (at + dropped) / BLOCK + 1].map(|n| n.min(self.blocks.len()));
+            least + self.blocks[least..most].partition_point(|b| b.start as usize <= at)
+        };
         let start = match block_of(span.start).checked_sub(1) {
             Some(index) => index * BLOCK + span.start - self.blocks[index].start as usize,
             None => 0,
@@ -161,11 +172,15 @@ impl Skeleton {
         start.min(self.text_length)..end.min(self.text_length)
     }
 
-    /// Where in the text a skeleton offset about lies, or the reverse of [`Self::in_text`].
-    pub fn around(&self, text: Span) -> Span {
-        let start_of = |index: usize| self.blocks.get(index).map(|block| block.start as usize);
-        let end = start_of(text.end.div_ceil(BLOCK)).unwrap_or(self.length);
-        start_of(text.start / BLOCK).unwrap_or(end)..end
+    /// For each block in which long tokens end, a span of the skeleton that holds the first sixteen
+    /// bytes of the first, and the last sixteen of the last.
+    pub fn long_tokens(&self) -> impl Iterator<Item = Span> {
+        let blocks = self.blocks.iter().enumerate();
+        blocks.filter(|(_, b)| b.tokens != 0).map(|(index, block)| {
+            let ends = [block.tokens.trailing_zeros(), block.tokens.ilog2()];
+            let [first, last] = ends.map(|bit| self.length_through(index * BLOCK + bit as usize));
+            first - LONG_TOKEN..last
+        })
     }
 
     /// Stretches of the text that hold every place with this shape. They may cut a character.
@@ -245,19 +260,6 @@ fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
 }
 
 #[inline(always)]
-pub(crate) fn within(bytes: u8x16, low: u8, high: u8) -> u8x16 {
-    // Moved to the bottom of the signed numbers, a range takes one comparison.
-    let moved: i8x16 = bytemuck::cast(bytes - u8x16::splat(low ^ 0x80));
-    let end = i8x16::splat(((high - low + 1) ^ 0x80).cast_signed());
-    bytemuck::cast(end.simd_gt(moved))
-}
-
-#[inline(always)]
-pub(crate) fn equal(bytes: u8x16, byte: u8) -> u8x16 {
-    bytes.simd_eq(u8x16::splat(byte))
-}
-
-#[inline(always)]
 fn mask_of(block: &[u8x16; 4], test: impl Fn(u8x16) -> u8x16) -> u64 {
     let part = |n: usize| u64::from(test(block[n]).to_bitmask()) << (16 * n);
     part(0) | part(1) | part(2) | part(3)
@@ -304,6 +306,11 @@ fn spell(block: &[u8; BLOCK], out: &mut [u8; 2 * BLOCK], spill: &mut u64) -> Mas
         continuations: 0,
     };
     if high != 0 {
+        masks.continuations = mask_of(&vectors, |v| within(v, 0x80, 0xbf));
+        let leads_symbol = |v| within(v, 0xf0, 0xff) | equal(v | space, 0xe2);
+        if *spill == 0 && mask_of(&vectors, leads_symbol) == 0 {
+            return masks;
+        }
         let four = u128::from(mask_of(&vectors, |v| within(v, 0xf0, 0xff)));
         let three = four | u128::from(mask_of(&vectors, |v| equal(v, 0xe2)));
         let two = three | u128::from(mask_of(&vectors, |v| equal(v, 0xc2)));
@@ -313,14 +320,13 @@ fn spell(block: &[u8; BLOCK], out: &mut [u8; 2 * BLOCK], spill: &mut u64) -> Mas
         }
         *spill = (symbols >> 64) as u64;
         masks.separators |= symbols as u64;
-        masks.continuations = mask_of(&vectors, |v| within(v, 0x80, 0xbf));
     }
     masks
 }
 
-/// The shapes that end in a block, which may have begun in the one before.
+/// The shapes that end in a block, which may have begun in the one before, and where long tokens do.
 #[inline(always)]
-fn shapes(previous: Masks, current: Masks, padding: u64, first: bool) -> u8 {
+fn shapes(previous: Masks, current: Masks, padding: u64, first: bool) -> (u8, u64) {
     let both = |previous: u64, current: u64| u128::from(current) << 64 | u128::from(previous);
     let separators = both(previous.separators, current.separators);
     let continuations = both(previous.continuations, current.continuations);
@@ -354,11 +360,12 @@ fn shapes(previous: Masks, current: Masks, padding: u64, first: bool) -> u8 {
         0 => 0,
         four => in_a_row(four, 4, 2),
     };
-    found(tokens, Shape::LongToken)
+    let shapes = found(tokens, Shape::LongToken)
         | found(singles, Shape::Singles)
         | found(numbers, Shape::Numbers)
         | found(wordless, Shape::Wordless)
-        | found(both(0, current.signs), Shape::Sign)
+        | found(both(0, current.signs), Shape::Sign);
+    (shapes, (tokens >> 64) as u64)
 }
 
 #[cfg(test)]

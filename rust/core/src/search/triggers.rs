@@ -1,6 +1,8 @@
 //! From the literals found in a skeleton to the windows in which patterns have to run.
 
-use firewall_rulebook::catalog::{Catalog, Needs, Trigger, UNBOUNDED};
+use std::ops::Range;
+
+use firewall_rulebook::catalog::{Catalog, Needs, Trigger};
 use firewall_rulebook::cues;
 
 use crate::Span;
@@ -27,6 +29,11 @@ struct Lists<T> {
     items: Vec<T>,
 }
 
+#[inline(always)]
+fn part<'a, T>(items: &'a [T], range: &Range<u32>) -> &'a [T] {
+    &items[range.start as usize..range.end as usize]
+}
+
 impl<T> Lists<T> {
     fn new(count: usize, mut filed: Vec<(u32, T)>) -> Self {
         filed.sort_by_key(|&(list, _)| list);
@@ -38,40 +45,42 @@ impl<T> Lists<T> {
     }
 
     #[inline]
-    fn get(&self, list: u32) -> &[T] {
-        &self.items[self.starts[list as usize] as usize..self.starts[list as usize + 1] as usize]
+    fn range(&self, list: u32) -> Range<u32> {
+        self.starts[list as usize]..self.starts[list as usize + 1]
     }
 }
 
 /// Which patterns each literal concerns.
 pub(crate) struct Triggers {
-    sets_of_literal: Lists<u32>,
-    watchers_of_set: Lists<Watcher>,
+    /// Each set comes with where its watchers are.
+    sets_of_literal: Lists<(u32, Range<u32>)>,
+    watchers: Vec<Watcher>,
     sets: usize,
     /// Each is a pattern, its places and its reach.
     near_long_tokens: Vec<(u32, u8, usize)>,
     /// Each is a pattern, its places, and whether it needs a digit.
     always: Vec<(u32, u8, bool)>,
     always_places: u8,
-    profiles: Vec<Profile>,
-}
-
-/// What a confirmation needs to know of a pattern before it runs it.
-#[derive(Clone, Copy)]
-pub(crate) struct Profile {
-    pub signal: u32,
-    /// How many words before and after its anchors a match can reach.
-    pub words: [u32; 2],
+    patterns: usize,
 }
 
 /// A stretch of the skeleton in which a pattern may match.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Window {
+    /// Left for a confirmation to fill in: windows are run in this order.
+    pub rank: u32,
     pub pattern: u32,
     pub start: u32,
     pub end: u32,
-    /// Where the first and the last of the literals that opened it end.
+    /// Where the first and the last of the literals that opened it end. No match begins later.
     pub anchors: [u32; 2],
+}
+
+impl Window {
+    /// Windows that overlap stay apart if their anchors are far apart, so that each can be narrowed.
+    fn joins_until(&self) -> u32 {
+        self.end.min(self.anchors[1].saturating_add(256))
+    }
 }
 
 /// The state of one search. It is reused, and never cleared but for its results.
@@ -102,22 +111,28 @@ impl Sightings {
         self.reversed.clear();
     }
 
-    fn open(&mut self, pattern: u32, start: u32, anchor: u32, end: u32) {
+    fn open(&mut self, pattern: u32, start: u32, end: u32, anchors: [u32; 2]) {
         let end = end.min(self.length);
         let last = &mut self.last_window[pattern as usize];
         match self.windows.get_mut(*last as usize) {
-            Some(open) if open.pattern == pattern && start <= open.end && open.start <= end => {
+            Some(open)
+                if open.pattern == pattern && start <= open.joins_until() && open.start <= end =>
+            {
                 open.start = open.start.min(start);
                 open.end = open.end.max(end);
-                open.anchors = [open.anchors[0].min(anchor), open.anchors[1].max(anchor)];
+                open.anchors = [
+                    open.anchors[0].min(anchors[0]),
+                    open.anchors[1].max(anchors[1]),
+                ];
             }
             _ => {
                 *last = self.windows.len() as u32;
                 self.windows.push(Window {
+                    rank: 0,
                     pattern,
                     start,
                     end,
-                    anchors: [anchor; 2],
+                    anchors,
                 });
             }
         }
@@ -127,38 +142,38 @@ impl Sightings {
 impl Triggers {
     pub fn new(catalog: &Catalog) -> Self {
         let (mut watchers, mut near_long_tokens, mut always) = (Vec::new(), Vec::new(), Vec::new());
-        let mut profiles = Vec::new();
         for (index, pattern) in (0..).zip(&catalog.patterns) {
-            let mut words = [UNBOUNDED; 2];
             let places = catalog.signals[pattern.signal as usize].places();
             match &pattern.trigger {
                 Trigger::Anchors(branches) => {
-                    words = [0, 1].map(|side| branches.iter().fold(0, |n, b| n.max(b.words[side])));
                     watchers.extend(
                         branches
                             .iter()
                             .filter_map(|needs| Self::watcher(index, places, needs)),
                     );
                 }
-                Trigger::LongToken => {
+                Trigger::LongToken(_) => {
                     near_long_tokens.push((index, places, pattern.reach as usize))
                 }
                 Trigger::Always => always.push((index, places, pattern.reach_from_digit.is_some())),
             }
-            let signal = pattern.signal;
-            profiles.push(Profile { signal, words });
         }
         let sets = (0..).zip(&catalog.sets);
-        let members =
-            sets.flat_map(|(set, literals)| literals.iter().map(move |&literal| (literal, set)));
+        let watchers = Lists::new(catalog.sets.len(), watchers);
+        let members = sets.flat_map(|(set, literals)| {
+            let own = watchers.range(set);
+            literals
+                .iter()
+                .map(move |&literal| (literal, (set, own.clone())))
+        });
         Self {
             sets_of_literal: Lists::new(catalog.literals.len(), members.collect()),
-            watchers_of_set: Lists::new(catalog.sets.len(), watchers),
+            watchers: watchers.items,
             sets: catalog.sets.len(),
             near_long_tokens,
             always_places: always.iter().fold(0, |all, (_, places, _)| all | places),
             always,
-            profiles,
+            patterns: catalog.patterns.len(),
         }
     }
 
@@ -178,10 +193,6 @@ impl Triggers {
         ))
     }
 
-    pub fn profile(&self, pattern: u32) -> Profile {
-        self.profiles[pattern as usize]
-    }
-
     /// Whether a pattern of these places has no anchors.
     #[inline]
     pub fn always_runs_any(&self, places: u8) -> bool {
@@ -196,22 +207,29 @@ impl Triggers {
         if seen.last_seen.len() < self.sets {
             seen.last_seen.resize(self.sets, 0);
         }
-        if seen.last_window.len() < self.profiles.len() {
-            seen.last_window.resize(self.profiles.len(), 0);
+        if seen.last_window.len() < self.patterns {
+            seen.last_window.resize(self.patterns, 0);
         }
         if self.always_runs_any(places) {
             for &(pattern, own_places, needs_digit) in &self.always {
                 if own_places & places != 0 && (skeleton.has_digits || !needs_digit) {
-                    seen.open(pattern, 0, 0, u32::MAX);
+                    seen.open(pattern, 0, u32::MAX, [0, seen.length]);
                 }
             }
         }
-        for stretch in skeleton.stretches(Shape::LongToken) {
-            let stretch = skeleton.around(stretch);
+        if !skeleton.has(Shape::LongToken) {
+            return;
+        }
+        for stretch in skeleton.long_tokens() {
             for &(pattern, _, reach) in self.near_long_tokens.iter().filter(|p| p.1 & places != 0) {
                 let end = u32::try_from(stretch.end.saturating_add(reach)).unwrap_or(u32::MAX);
                 let start = stretch.start.saturating_sub(reach) as u32;
-                seen.open(pattern, start, start, end);
+                seen.open(
+                    pattern,
+                    start,
+                    end,
+                    [stretch.start as u32, stretch.end as u32],
+                );
             }
         }
     }
@@ -220,23 +238,28 @@ impl Triggers {
     #[inline]
     pub fn sight(&self, seen: &mut Sightings, places: u8, literal: u32, end: usize) {
         let around = || end.saturating_sub(CIPHER_REACH)..end + CIPHER_REACH;
-        for &set in self.sets_of_literal.get(literal) {
-            match set {
+        let sets = &self.sets_of_literal;
+        for (set, watchers) in part(&sets.items, &sets.range(literal)) {
+            match *set {
                 cues::ROT13 => join(&mut seen.rot13, around()),
                 cues::REVERSED => join(&mut seen.reversed, around()),
-                _ => seen.last_seen[set as usize] = seen.origin + end as u64,
+                _ => seen.last_seen[*set as usize] = seen.origin + end as u64,
             }
-            for watcher in self.watchers_of_set.get(set) {
+            for watcher in part(&self.watchers, watchers) {
                 let back = |distance: u32| (end as u32).saturating_sub(distance);
                 let met = |(set, distance): (u32, u32)| {
                     seen.last_seen[set as usize] >= seen.origin + u64::from(back(distance))
                 };
-                if watcher.earlier.into_iter().all(met) && watcher.places & places != 0 {
+                // One branch, since none of the three can be predicted.
+                if met(watcher.earlier[0])
+                    & met(watcher.earlier[1])
+                    & (watcher.places & places != 0)
+                {
                     seen.open(
                         watcher.pattern,
                         back(watcher.before),
-                        end as u32,
                         (end as u32).saturating_add(watcher.after),
+                        [end as u32; 2],
                     );
                 }
             }

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{MAX_TEMPLATES, PHRASE_EDGE, UNKNOWN, product, total};
 use crate::rarity::hits_per_kilobyte;
+use crate::triples::SHORTEST_LITERAL;
 
 const MAX_LITERAL_BYTES: usize = 32;
 
@@ -87,8 +88,7 @@ fn margins<'a>(
 /// What a literal adds to the scan of a kilobyte. Short ones blunt Hyperscan's first filter.
 fn literal_cost(literal: &str) -> f64 {
     let presence = match literal.len() {
-        0..=2 => 1000.0,
-        3 => 40.0,
+        ..=3 => 40.0,
         4 => 4.0,
         5 => 0.6,
         _ => 0.2,
@@ -123,8 +123,7 @@ fn as_literal(piece: &str) -> Option<String> {
     };
     let (first, last) = (words.chars().next(), words.chars().next_back());
     let literal = [space(before, first), words, space(after, last)].concat();
-    // One byte makes no pair.
-    (literal.len() > 1).then_some(literal)
+    (literal.len() >= SHORTEST_LITERAL).then_some(literal)
 }
 
 /// Up to three stretches that share at most a separator, and that together cost least.

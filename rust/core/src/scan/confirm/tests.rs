@@ -5,16 +5,19 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use firewall_rulebook::RuleFile;
-use firewall_rulebook::catalog::{Catalog, Trigger};
+use firewall_rulebook::catalog::{Catalog, Place, Trigger};
 use firewall_rulebook::fold::fold;
 use firewall_rulebook::syntax::Spacing;
 use regex_automata::meta::Regex;
 use regex_syntax::hir::{Class, Hir, HirKind};
 
 use super::{Confirmation, Shortcut, trimmed};
+use crate::RuleSet;
 use crate::scan::{Goal, Scan, Workspace};
+use crate::search::compiled::Compiled;
+use crate::search::engine::Engine;
+use crate::search::expression::Site;
 use crate::search::skeleton::holds_long_token;
-use crate::{RuleSet, Span};
 
 const SURROUNDINGS: [&str; 5] = [
     "lorem ipsum, ",
@@ -81,22 +84,21 @@ fn surrounded(text: &str, random: &mut Rng) -> String {
     format!("{before}.\n{text}\n{after}")
 }
 
-/// The spans in which a scan would run a pattern.
-fn spans_searched(index: u32, folded: &str, workspace: &mut Workspace) -> Vec<Span> {
+/// The sites at which a scan would run a pattern.
+fn sites_searched(index: u32, places: u8, folded: &str, workspace: &mut Workspace) -> Vec<Site> {
     let rules = RuleSet::built_in();
-    Scan::new(rules, u8::MAX, Goal::Everything).search(folded, Spacing::Words, workspace);
+    Scan::new(rules, places, Goal::Everything).search(folded, Spacing::Words, workspace);
     let windows = &mut workspace.sightings.windows;
     windows.retain(|window| window.pattern == index);
     windows.sort_unstable();
-    let mut spans = Vec::new();
+    let mut sites = Vec::new();
     Confirmation::new(folded, Spacing::Words, false, Shortcut::None).locate(
         &workspace.skeleton,
         windows,
-        rules.compiled.triggers.profile(index).words,
-        &rules.compiled.catalog.patterns[index as usize],
-        &mut spans,
+        &rules.compiled.profiles[index as usize],
+        &mut sites,
     );
-    spans
+    sites
 }
 
 #[test]
@@ -126,7 +128,7 @@ fn a_program_finds_what_the_regex_crate_finds() {
             let start = text.floor_char_boundary(start);
             let end = text.floor_char_boundary(text.len().saturating_sub(cut));
             let input = regex_automata::Input::new(&*text).span(start..end.max(start));
-            let Ok(found) = program.find(&input, &mut 1_000_000) else {
+            let Ok(found) = program.find(&input, input.end(), &mut 1_000_000) else {
                 given_up += 1;
                 continue;
             };
@@ -139,6 +141,43 @@ fn a_program_finds_what_the_regex_crate_finds() {
         }
     }
     assert!(given_up * 100 < compared, "{given_up} against {compared}");
+}
+
+#[test]
+fn a_site_gives_the_first_match_that_begins_in_time_before_and_after_the_automaton_is_made() {
+    let compiled = Compiled::built_in(Engine::Portable);
+    let (mut random, mut matched) = (Rng::with_seed(8), 0);
+    for index in (0..compiled.profiles.len() as u32).step_by(7) {
+        let with_program = compiled.pattern(index, Spacing::Words);
+        let hir = with_program.source.hir(Spacing::Words).unwrap();
+        let plain = &with_program.automaton().ok().unwrap().regex;
+        for round in 0..20 {
+            if round == 10 {
+                with_program.matchers.give_up_program();
+            }
+            let mut bytes = Vec::new();
+            for _ in 0..random.usize(..12) {
+                write_match(&hir, &mut random, &mut bytes);
+                bytes.truncate(bytes.len().saturating_sub(random.usize(..30)));
+                bytes.push(b'\n');
+            }
+            write_match(&hir, &mut random, &mut bytes);
+            let text = String::from_utf8_lossy(&bytes);
+            let site = Site {
+                span: 0..text.len(),
+                last_start: random.usize(..=text.len()),
+            };
+            let first = plain.find(&*text).map(|found| found.range());
+            let expected = first.filter(|found| found.start <= site.last_start);
+            assert_eq!(
+                with_program.find(&text, &site).ok().unwrap(),
+                expected,
+                "{text:?}"
+            );
+            matched += usize::from(expected.is_some());
+        }
+    }
+    assert!(matched > 500, "{matched}");
 }
 
 #[test]
@@ -165,26 +204,33 @@ fn a_scan_looks_wherever_a_pattern_matches() {
             write_match(&hir, &mut random, &mut bytes);
             String::from_utf8_lossy(&bytes).into_owned()
         }));
-        let label = &catalog.signals[pattern.signal as usize].label;
+        let signal = &catalog.signals[pattern.signal as usize];
+        let label = &signal.label;
+        let mut places = Place::ALL.to_vec();
+        places.retain(|place| signal.weight(place.bit()) > 0);
         let mut matched = false;
         for text in texts {
             let text = surrounded(&text, &mut random);
             let folded = fold(&text);
-            let spans = spans_searched(index, &folded, &mut workspace);
+            // One place at a time, so that each of their searches is tried.
+            let place = random.choice(&places).unwrap().bit();
+            let sites = sites_searched(index, place, &folded, &mut workspace);
             for found in plain.find_iter(&*folded).map(|found| found.range()) {
-                let needs_token = matches!(pattern.trigger, Trigger::LongToken);
+                let needs_token = matches!(pattern.trigger, Trigger::LongToken(_));
                 if needs_token && !holds_long_token(&folded[found.clone()]) {
                     continue;
                 }
                 matched = true;
                 // The punctuation around a phrase may be taken from nearer by.
                 let words = trimmed(&folded, found);
-                let finds_it = |span: &Span| {
-                    let input = regex_automata::Input::new(&*folded).span(span.clone());
-                    let mut within = plain.find_iter(input);
+                let finds_it = |site: &Site| {
+                    let input = regex_automata::Input::new(&*folded).span(site.span.clone());
+                    let mut within = plain
+                        .find_iter(input)
+                        .filter(|near| near.start() <= site.last_start);
                     within.any(|near| near.start() <= words.start && near.end() >= words.end)
                 };
-                if !spans.iter().any(finds_it) {
+                if !sites.iter().any(finds_it) {
                     lost.insert((label, index), folded[words].to_owned());
                 }
             }
