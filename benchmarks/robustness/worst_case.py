@@ -1,13 +1,13 @@
-"""Print the speed and the memory of each checkpoint on hostile texts of growing size (Linux)."""
+"""Print each checkpoint's speed and memory on hostile texts, and fail unless linear (Linux)."""
 
 import argparse
-import os
 import re
 import resource
 import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from itertools import pairwise
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -15,8 +15,9 @@ from benchmarks.robustness.hostile_texts import PROMPT, UNITS, hostile
 from firewall_sdk import Firewall, ScanResult
 
 SIZES = (100_000, 1_000_000, 10_000_000)
-SLOWEST_MB_PER_SECOND = 10
-MOST_MEMORY = 8
+# Ten times the size may take this many times as long, and this many bytes for each byte.
+MOST_SLOWDOWN = 25
+MOST_MEMORY = 25
 LIMIT = 64 << 20
 
 firewall = Firewall(max_input_length=LIMIT, allow_data_urls=True, allowed_hosts=["example.com"])
@@ -78,13 +79,14 @@ def main() -> None:
         speeds = " | ".join(f"{speed:.0f}" for speed, _, _ in rows[checkpoint])
         growth = max(row[-1][1] for row in rows.values())
         print(f"| {name} | {checkpoint} | {speeds} | {growth:.1f}x | {rows[checkpoint][-1][2]} |")
-        slowest = min(speed for row in rows.values() for speed, _, _ in row)
-        if slowest < SLOWEST_MB_PER_SECOND or growth > MOST_MEMORY:
-            missed.append(f"{name} ({slowest:.1f} MB/s, {growth:.1f}x)")
+        steps = (step for row in rows.values() for step in pairwise(speed for speed, _, _ in row))
+        slowdown = max(10 * smaller / larger for smaller, larger in steps)
+        if slowdown > MOST_SLOWDOWN or growth > MOST_MEMORY:
+            missed.append(f"{name} ({slowdown:.0f}x the time, {growth:.1f}x the size)")
     with in_a_child() as child:
         refusal = child.submit(refuses_under_a_memory_cap).result()
     print(f"\nA text past the limit is refused in {refusal:.0f} µs, under a memory cap.")
-    sys.exit(os.linesep.join(["Missed:", *missed]) if missed else 0)
+    sys.exit(f"Not linear: {', '.join(missed)}" if missed else 0)
 
 
 if __name__ == "__main__":

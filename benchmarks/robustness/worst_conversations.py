@@ -9,12 +9,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from benchmarks.robustness.worst_case import in_a_child, memory
+from benchmarks.robustness.worst_case import MOST_SLOWDOWN, in_a_child, memory
 from firewall_sdk import Conversation, Firewall
 
 SIZES = (100_000, 1_000_000)
-# Ten times the size may take this many times as long, and this many bytes for each byte.
-MOST_SLOWDOWN = 25
+# In bytes for each byte.
 MOST_MEMORY = 200
 QUICK_SECONDS = 0.1
 
