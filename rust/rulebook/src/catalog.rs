@@ -52,8 +52,8 @@ impl Place {
     }
 }
 
-/// The masks of places that get a search of their own, with only their literals. That of replies
-/// is five times quicker, and that of messages a fifth. One for ASCII texts gained too little.
+/// The masks of places that get a search of their own, with only their literals. Replies need a
+/// twentieth of them, and messages about half. A search for ASCII texts gained too little.
 pub const SEARCHED_APART: [u8; 2] = [
     Place::Output.bit() | Place::Personal.bit(),
     Place::Input.bit(),
