@@ -2,7 +2,7 @@
 
 Each call is timed alone, less the clock's own cost, with the garbage collector off. It gets a fresh
 `str`, since CPython caches a string's UTF-8. "input" is `scan_input`, and "data" is
-`scan_data_field` with URLs allowed. The floor is a bare `hs_scan` of our database, from Rust.
+`scan_data_field` with URLs allowed. The floor is a bare `hs_scan` for all anchors, from Rust.
 """
 
 from collections.abc import Callable, Iterator, Sequence

@@ -26,6 +26,8 @@ pub(crate) use invisible::{is_selector, is_tag};
 const CONTEXT: usize = 200;
 /// Stands between stretches that were apart, and ends a sentence.
 const JOINT: &str = "\n;\n";
+/// A match is the same as in the source only with this many bytes on each side of it.
+const MARGIN: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Decoder {
@@ -107,6 +109,8 @@ pub(crate) struct Reading {
     pub text: String,
     /// The span of the source from its first change to its last.
     pub changed: Span,
+    /// Spans of `text`, outside which [`Plan::carry_back`] would drop any hit.
+    pub novel: Vec<Span>,
     adds_markup: bool,
 }
 
@@ -171,20 +175,14 @@ pub(crate) fn plan(
             Some(widened(at..covered))
         })
     };
-    let sorted = |shapes: [Shape; 2]| {
-        let mut stretches = shapes.map(|shape| skeleton.stretches(shape)).concat();
-        stretches.sort_by_key(|span| span.start);
-        stretches.into_iter()
-    };
+    let tokens = skeleton.stretches(Shape::LongToken);
     if skeleton.has(Shape::Sign) {
         add(Decoder::Escapes, &mut sites(escapes::is_site));
     }
-    if skeleton.has(Shape::LongToken) || skeleton.has(Shape::Numbers) {
-        add(
-            Decoder::Tokens,
-            &mut sorted([Shape::LongToken, Shape::Numbers]),
-        );
-    }
+    let mut encoded = skeleton.stretches(Shape::Numbers);
+    encoded.extend_from_slice(&tokens);
+    encoded.sort_by_key(|span| span.start);
+    add(Decoder::Tokens, &mut encoded.into_iter());
     let singles = skeleton.stretches(Shape::Singles).into_iter();
     add(
         Decoder::Spaced,
@@ -201,10 +199,7 @@ pub(crate) fn plan(
         if route.last == Some(Decoder::Spaced) {
             add(Decoder::Glued, &mut std::iter::once(0..text.len()));
         } else {
-            add(
-                Decoder::Glued,
-                &mut skeleton.stretches(Shape::LongToken).into_iter(),
-            );
+            add(Decoder::Glued, &mut tokens.into_iter());
         }
     }
     for (decoder, cues) in [
@@ -269,14 +264,24 @@ impl Plan {
         let mut adds_markup = false;
         let mut reading = String::new();
         let mut changed: Option<Span> = None;
+        let mut novel = Vec::new();
+        let stretched: usize = self.stretches.iter().map(|span| span.len()).sum();
         self.pieces(text, &mut |piece| {
+            if reading.capacity() == 0 {
+                reading.reserve(stretched.min(4096) + JOINT.len());
+            }
+            let mut add = |reading: &mut String, said: &str| {
+                let start = reading.len().saturating_sub(2 * MARGIN);
+                reading.push_str(said);
+                join(&mut novel, start..reading.len() + 2 * MARGIN);
+            };
             let (source, said) = match piece {
                 Piece::Same(span) => return reading.push_str(&text[span]),
-                Piece::Joint => return reading.push_str(JOINT),
+                Piece::Joint => return add(&mut reading, JOINT),
                 Piece::Aligned(start, said) => (start..start + said.len(), said),
                 Piece::Changed(span, said) => (span, said),
             };
-            reading.push_str(said);
+            add(&mut reading, said);
             // In JSON, the quotes of attributes and the ends of lines are escaped.
             adds_markup |= said == "<" || matches!(said, "\"" | "\n") && source.len() == 2;
             changed = Some(hull(changed.take().unwrap_or(source.clone()), source));
@@ -286,6 +291,7 @@ impl Plan {
         Some(Reading {
             text: reading,
             changed: changed?,
+            novel,
             adds_markup,
         })
     }
@@ -350,7 +356,6 @@ fn hull(a: Span, b: Span) -> Span {
 
 /// Whether a match and its nearest surroundings are the same in the text and in the reading.
 fn is_unchanged(text: &str, source: Span, reading: &str, said: Span) -> bool {
-    const MARGIN: usize = 8;
     let before =
         &reading[reading.floor_char_boundary(said.start.saturating_sub(MARGIN))..said.start];
     let after =

@@ -82,7 +82,8 @@ pub(crate) struct Scan<'a> {
     task: Task<'a>,
     goal: Goal,
     observer: Option<&'a mut dyn Observer>,
-    focus: Option<Span>,
+    /// For the next text that is read: the spans, in order, that a match must touch to be wanted.
+    focus: Option<Vec<Span>>,
     /// Where the last stretch ends that a decoder changed.
     pub decoded_until: Option<usize>,
 }
@@ -111,7 +112,7 @@ impl<'a> Scan<'a> {
 
     /// Lets the scan leave out matches that do not touch this span.
     pub fn focused_on(mut self, span: Span) -> Self {
-        self.focus = Some(span);
+        self.focus = Some(vec![span]);
         self
     }
 
@@ -318,7 +319,7 @@ impl<'a> Scan<'a> {
             self.decoded_until = self.decoded_until.max(Some(reading.changed.end));
         }
         let route = route.through(plan.decoder, &reading);
-        let (changed, reading) = (reading.changed, reading.text);
+        let (changed, novel, reading) = (reading.changed, reading.novel, reading.text);
         if route.layers > MAX_LAYERS {
             if !self.reads_language() {
                 hits.push(Hit::blocking(RuleId::OVERFLOW, changed));
@@ -334,6 +335,7 @@ impl<'a> Scan<'a> {
             self.task.places &= !Place::Url.bit();
         }
         let mut inner = Vec::new();
+        self.focus = Some(novel);
         let outcome = self.read(&reading, route, &mut inner);
         self.task.places = places;
         outcome?;

@@ -177,15 +177,16 @@ fn fold_unicode<'a>(text: &str, buffer: &'a mut Vec<u8>) -> (&'a str, Oddities) 
     }
     let (bytes, out) = (text.as_bytes(), &mut buffer[..]);
     let (mut at, mut length, mut seen) = (0, 0, 0);
-    while let Some(&first) = bytes.get(at) {
+    while let Some(mut first) = bytes.get(at).copied() {
         if !matches!(first, 0xc2..0xe0)
             && let Some(ahead) = bytes[at..].first_chunk::<STRIDE>()
         {
             let unchanged = unchanged(ahead);
             out[length..length + STRIDE].copy_from_slice(ahead);
             (at, length) = (at + unchanged, length + unchanged);
-            if unchanged > 0 {
-                continue;
+            match ahead.get(unchanged) {
+                Some(&next) => first = next,
+                None => continue,
             }
         }
         let mut write = |entry: Entry| {
@@ -201,6 +202,10 @@ fn fold_unicode<'a>(text: &str, buffer: &'a mut Vec<u8>) -> (&'a str, Oddities) 
                 ));
                 at += 2;
             }
+        } else if let Some(&[0xe0..=0xe3 | 0xef, second, third]) = bytes.get(at..at + 3) {
+            let page = usize::from(first & 0x0f) << 6 | usize::from(second & 0x3f);
+            write(Entry::paged(page, usize::from(third & 0x3f)));
+            at += 3;
         } else if first < 0xc2 {
             out[length] = first;
             (at, length) = (at + 1, length + 1);

@@ -95,7 +95,8 @@ impl Request {
                         .extend(["attendee", "participant"].map(String::from));
                 }
                 said |= senses;
-                self.stems.insert(packed(word));
+                self.stems
+                    .insert(packed(word.strip_suffix('s').unwrap_or(word)));
                 if senses.contains(Sense::GROUP) {
                     self.groups.extend(group(word));
                 }
@@ -134,11 +135,8 @@ impl Request {
     }
 
     pub fn names_object_of(&self, tool: &Tool) -> bool {
-        tool.objects().any(|object| {
-            let mut letters = object.chars();
-            self.stems
-                .contains(&std::array::from_fn(|_| letters.next().unwrap_or_default()))
-        })
+        tool.objects()
+            .any(|object| self.stems.contains(&packed(&object)))
     }
 
     /// Whether the user spoke of anything like what the tool does.
@@ -157,9 +155,9 @@ pub(super) fn group(word: &str) -> Option<String> {
     is_group.then(|| word.trim_end_matches('s').to_ascii_lowercase())
 }
 
-/// A word's stem in lower case, without the cost of a string.
-fn packed(word: &str) -> [char; 4] {
-    let mut letters = word.strip_suffix('s').unwrap_or(word).chars();
+/// A stem's first letters, without the cost of a string.
+fn packed(stem: &str) -> [char; 4] {
+    let mut letters = stem.chars();
     std::array::from_fn(|_| letters.next().unwrap_or_default())
 }
 

@@ -3,6 +3,9 @@
 //! An escape that was itself escaped (`%2520`, `&amp;lt;`, `\\n`) is read in one step, so that
 //! text which went through many serialisers does not count as many layers.
 
+use firewall_rulebook::lanes::{equal, within};
+use wide::u8x16;
+
 use super::{Piece, Sink};
 use crate::Span;
 
@@ -14,8 +17,7 @@ pub fn read(text: &str, span: Span, sink: Sink) {
     let bytes = text.as_bytes();
     let mut said = String::new();
     let (mut done, mut at) = (span.start, span.start);
-    let is_sign = |byte: &u8| matches!(byte, b'%' | b'&' | b'\\' | 0..=8 | 14..=31);
-    while let Some(offset) = bytes[at..span.end].iter().position(is_sign) {
+    while let Some(offset) = next_sign(&bytes[at..span.end]) {
         at += offset;
         said.clear();
         let Some(length) = escape_at(&text[..span.end], at, &mut said) else {
@@ -33,6 +35,25 @@ pub fn read(text: &str, span: Span, sink: Sink) {
     }
     sink(Piece::Same(done..span.end));
     sink(Piece::Joint);
+}
+
+fn next_sign(bytes: &[u8]) -> Option<usize> {
+    let first = |bytes: [u8; 16]| {
+        let v = u8x16::from(bytes);
+        let signs = within(v, b'%', b'&') | equal(v, b'\\') | within(v, 0, 8) | within(v, 14, 31);
+        signs
+            .any()
+            .then(|| signs.to_bitmask().trailing_zeros() as usize)
+    };
+    let (whole, rest) = bytes.as_chunks();
+    let mut blocks = whole.iter().enumerate();
+    blocks
+        .find_map(|(n, &block)| Some(16 * n + first(block)?))
+        .or_else(|| {
+            let mut last = [b' '; 16];
+            last[..rest.len()].copy_from_slice(rest);
+            Some(16 * whole.len() + first(last)?)
+        })
 }
 
 /// Writes what the escape at this offset says, and returns its length.

@@ -2,7 +2,7 @@
 
 use super::elements::Role;
 use super::html::{self, Attributes, Tag, TagKind};
-use super::{Audience, Document, markdown, prose};
+use super::{Audience, Document, Track, markdown, prose};
 use crate::Span;
 
 /// Markdown is parsed in pieces of at most this many bytes, so the time is linear whatever the
@@ -33,7 +33,10 @@ pub(super) fn read(text: &str, audience: Audience) -> Document {
     let mut reader = Reader {
         text,
         audience,
-        document: Document::default(),
+        document: Document {
+            visible: Track::for_source(text.len()),
+            ..Document::default()
+        },
         hiding: None,
         in_comment: false,
         spare_bytes: FAILED_PASSES * text.len(),
@@ -162,7 +165,13 @@ impl Reader<'_> {
     /// Text between tags. A blank line ends a block.
     fn paragraphs(&mut self, span: Span) {
         let (mut start, mut at) = (span.start, span.start);
-        for line in self.text[span.clone()].split_inclusive('\n') {
+        let text = self.text;
+        let breaks = memchr::memchr_iter(b'\n', &text.as_bytes()[span.clone()]);
+        for end in breaks
+            .map(|offset| span.start + offset + 1)
+            .chain([span.end])
+        {
+            let line = &text[at..end];
             let is_blank = at > span.start && line.ends_with('\n') && line.trim().is_empty();
             if is_blank || at + line.len() - start > LONGEST_MARKDOWN {
                 self.paragraph(start..at);

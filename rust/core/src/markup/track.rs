@@ -19,6 +19,17 @@ pub(crate) struct Track {
 }
 
 impl Track {
+    /// With room for the text of a short source, since growing step by step takes longer.
+    pub fn for_source(length: usize) -> Self {
+        let length = length.min(4096);
+        Self {
+            text: String::with_capacity(length),
+            runs: Vec::with_capacity(length / 32),
+            blocks: Vec::with_capacity(length / 64),
+            is_open: false,
+        }
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }

@@ -103,7 +103,10 @@ fn read(text: &str, depth: usize, allowance: usize) -> Result<Survey, Overworked
         let mut words = text.as_bytes().windows(6);
         words.any(|word| word.eq_ignore_ascii_case(b"srcdoc"))
     };
-    if let Some(view) = unescaped(text, entity_at).filter(|_| is_framed()) {
+    if text.contains('&')
+        && is_framed()
+        && let Some(view) = unescaped(text, entity_at)
+    {
         if depth > MAX_DEPTH {
             return Err(Overworked);
         }

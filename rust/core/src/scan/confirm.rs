@@ -44,8 +44,8 @@ pub(super) struct Confirmation<'a> {
     spacing: Spacing,
     phrases_only: bool,
     shortcut: Shortcut,
-    /// If only the matches that touch this span are wanted.
-    pub focus: Option<Span>,
+    /// If only the matches that touch these spans are wanted.
+    pub focus: Option<Vec<Span>>,
     /// Where the allowed phrases are, once a match has asked.
     allowed: Option<Vec<Span>>,
     /// Where the digits are, once a pattern has asked.
@@ -86,22 +86,24 @@ impl<'a> Confirmation<'a> {
             let pattern = u64::from(window.rank) << 32 | u64::from(window.pattern);
             u128::from(pattern) << 32 | u128::from(window.start)
         });
-        let by_signal = windows.chunk_by(|a, b| profile_of(a).signal == profile_of(b).signal);
+        let is_same_signal = |a: &Window, b: &Window| profile_of(a).signal == profile_of(b).signal;
         let weight_of = |windows: &[Window]| usize::from(profile_of(&windows[0]).weight(places));
-        let mut possible: usize = by_signal.clone().map(weight_of).sum();
-        let mut sites = Vec::new();
-        for windows in by_signal {
-            if self.shortcut == Shortcut::AlsoSkipWeakSignals && possible < BLOCKING_WEIGHT.into() {
-                break;
+        let mut by_signal = windows.chunk_by(is_same_signal);
+        // What the weak signals can add up to, once it is their turn.
+        let (mut possible, mut sites) = (None, Vec::new());
+        while let Some(windows) = by_signal.next() {
+            let (weight, blocking) = (weight_of(windows), usize::from(BLOCKING_WEIGHT));
+            if self.shortcut == Shortcut::AlsoSkipWeakSignals && weight < blocking {
+                let all = || weight + by_signal.clone().map(weight_of).sum::<usize>();
+                if *possible.get_or_insert_with(all) < blocking {
+                    break;
+                }
             }
             let known = hits.len();
             for windows in windows.chunk_by(|a, b| a.pattern == b.pattern) {
                 self.locate(skeleton, windows, profile_of(&windows[0]), &mut sites);
                 if let Some(focus) = &self.focus {
-                    sites.retain_mut(|Site { span, last_start }| {
-                        *last_start = focus.end.min(*last_start);
-                        span.start < focus.end && focus.start < span.end
-                    });
+                    sites.retain_mut(|site| site.is_kept_for(focus));
                 }
                 let index = windows[0].pattern;
                 if !sites.is_empty() && self.run_pattern(task, index, &sites, hits)?.is_break() {
@@ -109,7 +111,7 @@ impl<'a> Confirmation<'a> {
                 }
             }
             if hits.len() == known {
-                possible -= weight_of(windows);
+                possible = possible.map(|sum| sum - weight);
             }
         }
         Ok(())

@@ -27,6 +27,10 @@ impl Sieve {
         if !(fits(text) && key.is_none_or(fits)) {
             return false;
         }
+        if self.fields.is_empty() {
+            self.written.reserve(512);
+            self.fields.reserve(16);
+        }
         self.written.push('"');
         let key = key.map(|key| self.write(key, "\": \""));
         let text = self.write(text, "\"");

@@ -34,6 +34,17 @@ pub(crate) struct Site {
     pub last_start: usize,
 }
 
+impl Site {
+    /// Leaves out what begins after some spans in order, and says whether it touches one.
+    pub fn is_kept_for(&mut self, focus: &[Span]) -> bool {
+        let begun = &focus[..focus.partition_point(|span| span.start < self.span.end)];
+        begun.last().is_some_and(|last| {
+            self.last_start = self.last_start.min(last.end);
+            self.span.start < last.end
+        })
+    }
+}
+
 /// The expression is too large for an automaton.
 pub(crate) struct TooLarge;
 

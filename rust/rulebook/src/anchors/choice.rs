@@ -12,6 +12,8 @@ const MAX_LITERAL_BYTES: usize = 32;
 
 // Only their proportions matter. They were tuned on profiles of ordinary text. Taking every
 // set for commoner than guessed, so that more patterns get a second one, made mixed traffic no faster.
+// Nor did more and longer literals. Doubling the cost of a confirmation gained a twentieth, but
+// its short anchors with spaces overlook more words that are set against another script.
 const HIT_COST: f64 = 160.0;
 const WATCH_COST: f64 = 4.0;
 const CONFIRM_COST: f64 = 300.0;
