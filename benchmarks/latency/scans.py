@@ -2,7 +2,7 @@
 
 Each call is timed alone, less the clock's own cost, with the garbage collector off. It gets a fresh
 `str`, since CPython caches a string's UTF-8. "input" is `scan_input`, and "data" is
-`scan_data_field` with URLs allowed. The floor is a bare `hs_scan` for all anchors, from Rust.
+`scan_data_field` with URLs allowed. Its floor is a bare `hs_scan` of our database, from Rust.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -78,7 +78,7 @@ def measure(
     ours, *theirs = race(calls, items, effort)
     right = ours.inputs_with(case.clean)
     goals = dict(zip((ORIGINAL.label, TURBOCLOAK.label), case.goals, strict=False))
-    has_floor = case.ours is OURS and case.clean and case.checkpoint != "tool call"
+    has_floor = case.ours is OURS and case.clean and case.checkpoint == "data"
     return {
         "name": case.name,
         "p50": ours.percentile(50, right or None),
