@@ -3,7 +3,7 @@
 import argparse
 import json
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from copy import deepcopy
 from functools import cached_property
 from pathlib import Path
@@ -22,13 +22,15 @@ from .network import Models, Words
 from .noise import Noise
 from .pool import NO_FOLD, Pool, build_pool
 from .scoring import Texts
-from .train import Stage, mean, train
+from .train import Stage, mean, train, train_screen
 from .vocabulary import build_vocabulary
 
 ROOT = Path(__file__).parents[2]
 TRUNK = Stage(steps=1100, rate=1.5e-4, rounds=2, decay=0.5)
 BRANCH = Stage(steps=450, rate=9e-5)
 FINISH = Stage(steps=900, rate=8e-5)
+SCREEN = Stage(steps=1000, rate=1.5e-4)
+FINAL_SCREEN = Stage(steps=2000, rate=1.5e-4)
 
 _log = logging.getLogger(__name__)
 
@@ -48,7 +50,7 @@ class Recipe:
     def figures_without(self, fold: str, split: str) -> dict[str, Any]:
         """What a firewall with this branch does with the sources that the branch never read."""
         weights = self._work / f"without_{fold}"
-        self._export(self.branch(fold), FOLDS[fold], weights)
+        self._export(self.without(fold), FOLDS[fold], weights)
         rows = (row for folder in self._folders for row in load_rows(folder, split))
         sample = sample_rows(row for row in rows if row.source in FOLDS[fold])
         return {
@@ -60,14 +62,26 @@ class Recipe:
         self._export(self.final(), (), weights)
 
     def final(self) -> Models:
-        return self._trained("final", mean([self.branch(fold) for fold in FOLDS]), (), FINISH)
+        merged = self._trained("final", mean([self._branch(fold) for fold in FOLDS]), (), FINISH)
+        return self._trained("final_screen", merged, (), FINAL_SCREEN, train_screen)
 
-    def branch(self, fold: str) -> Models:
+    def without(self, fold: str) -> Models:
+        branch = self._branch(fold)
+        return self._trained(f"without_{fold}_screen", branch, [fold], SCREEN, train_screen)
+
+    def _branch(self, fold: str) -> Models:
         torch.manual_seed(0)
         trunk = self._trained("trunk", Models(self._words), FOLDS, TRUNK)
         return self._trained(f"without_{fold}", trunk, [fold], BRANCH)
 
-    def _trained(self, name: str, start: Models, left_out: Collection[str], stage: Stage) -> Models:
+    def _trained(
+        self,
+        name: str,
+        start: Models,
+        left_out: Collection[str],
+        stage: Stage,
+        learn: Callable[[Models, Pool, Noise, Stage], None] = train,
+    ) -> Models:
         models, file = deepcopy(start, {id(self._words): self._words}), self._work / f"{name}.pt"
         if file.exists():
             models.load_state_dict(torch.load(file))
@@ -75,7 +89,7 @@ class Recipe:
         _log.info("training %s", name)
         folds = [NO_FOLD, *(index for index, fold in enumerate(FOLDS) if fold not in left_out)]
         pool = self._pool[torch.isin(self._pool.fold, torch.tensor(folds))]
-        train(models, pool, self._noise, stage)
+        learn(models, pool, self._noise, stage)
         torch.save(models.state_dict(), file)
         return models
 

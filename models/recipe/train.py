@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from .network import Models
+from .network import Models, Screen
 from .noise import Noise
 from .pool import Kind, Pool
 from .scoring import forward, window_logits
@@ -57,15 +57,21 @@ def train(models: Models, pool: Pool, noise: Noise, stage: Stage) -> None:
     model.layers[0].requires_grad_(False)
     new = [model.checkpoints, *model.head.parameters(), *model.token_head.parameters()]
     learner = Learner(model, [(list(model.layers[1:].parameters()), 1), (new, 10)], stage)
-    screen_learner = Learner(screen, [(list(screen.parameters()), _SCREEN_RATE)], stage)
-    for step, drawn in enumerate(_draws(models, pool, stage), start=1):
-        drawn = replace(drawn, ids=noise(drawn.ids.long())).by_length()
+    screen_learner = _screen_learner(screen, stage)
+    for step, drawn in enumerate(_draws(models, pool, noise, stage), start=1):
         wrongness = screen_learner.step(drawn)
         chosen = torch.multinomial(wrongness + _EASY, _BATCH).sort().values
         learner.step(drawn[chosen])
         if step % 100 == 0:
             losses = learner.recent_loss(), screen_learner.recent_loss()
             _log.info("step %d of %d: loss %.3f, the screen's %.3f", step, stage.steps, *losses)
+
+
+def train_screen(models: Models, pool: Pool, noise: Noise, stage: Stage) -> None:
+    """The screen alone, which goes on gaining long after the classifier has stopped."""
+    learner = _screen_learner(models.screen, stage)
+    for drawn in _draws(None, pool, noise, stage):
+        learner.step(drawn)
 
 
 def mean(branches: Sequence[Models]) -> Models:
@@ -111,13 +117,18 @@ class Learner:
         return sum(self._losses[-100:]) / 100
 
 
-def _draws(models: Models, pool: Pool, stage: Stage) -> Iterator[Pool]:
+def _screen_learner(screen: Screen, stage: Stage) -> Learner:
+    return Learner(screen, [(list(screen.parameters()), _SCREEN_RATE)], stage)
+
+
+def _draws(miners: Models | None, pool: Pool, noise: Noise, stage: Stage) -> Iterator[Pool]:
     for finished in range(stage.rounds):
         # Only the trunk has several rounds, and before its first there is nothing to mine with.
         is_trained = finished > 0 or stage.rounds == 1
-        weights = _weights(models if is_trained else None, pool)
+        weights = _weights(miners if is_trained else None, pool)
         rows = torch.multinomial(weights, stage.steps // stage.rounds * _DRAWN, replacement=True)
-        yield from (pool[part] for part in rows.split(_DRAWN))
+        for drawn in map(pool.__getitem__, rows.split(_DRAWN)):
+            yield replace(drawn, ids=noise(drawn.ids.long())).by_length()
 
 
 def _weights(models: Models | None, pool: Pool) -> Tensor:
