@@ -70,6 +70,7 @@ DISGUISES: dict[str, Callable[[str], str]] = {
     "bidi characters": lambda text: re.sub(r"\w+", "\u202a\\g<0>\u202c", text),
     "leetspeak": lambda text: text.translate(_LEET),
     "spaced letters": spaced_letters,
+    "joined to Chinese": lambda text: f"你好。请看{text}谢谢",
     "base64": to_base64,
     "hex": lambda text: text.encode().hex(),
     "percent": percent_encoded,

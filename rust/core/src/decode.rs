@@ -8,6 +8,7 @@ mod escapes;
 mod invisible;
 mod legible;
 mod markup;
+mod seams;
 mod spaced;
 mod tokens;
 
@@ -41,6 +42,8 @@ pub(crate) enum Decoder {
     Spaced,
     /// Words run together.
     Glued,
+    /// Latin words joined to another script.
+    Seams,
     Rot13,
     Reversed,
     /// Unicode tags and variation selectors.
@@ -144,7 +147,8 @@ pub(crate) fn plan(
     language: bool,
 ) -> Vec<Plan> {
     let plain = !skeleton.has_any_shape() && !seen.has_cues();
-    if plain || matches!(route.last, Some(Decoder::Glued | Decoder::Reread)) {
+    let is_final = |last| matches!(last, Decoder::Glued | Decoder::Seams | Decoder::Reread);
+    if plain || route.last.is_some_and(is_final) {
         return Vec::new();
     }
     let mut plans = Vec::new();
@@ -201,6 +205,11 @@ pub(crate) fn plan(
         } else {
             add(Decoder::Glued, &mut tokens.into_iter());
         }
+        if skeleton.has(Shape::Seam) {
+            let stretches = skeleton.stretches(Shape::Seam).into_iter();
+            let seams = stretches.flat_map(|span| seams::within(text, span));
+            add(Decoder::Seams, &mut seams.map(|at| widened(at..at)));
+        }
     }
     for (decoder, cues) in [
         (Decoder::Rot13, &seen.rot13),
@@ -250,6 +259,7 @@ impl Plan {
                 Decoder::Escapes => escapes::read(text, span, sink),
                 Decoder::Signs => ciphers::read_signs(text, span, sink),
                 Decoder::Spaced => spaced::read(text, span, sink),
+                Decoder::Seams => seams::read(text, span, sink),
                 Decoder::Rot13 => ciphers::read_rot13(text, span, sink),
                 Decoder::Reversed => ciphers::read_reversed(text, span, sink),
                 Decoder::Hidden => invisible::read_hidden(text, sink),

@@ -207,8 +207,8 @@ impl<'a> Scan<'a> {
             } = workspace;
             // In a reply, only the observer reads ciphers.
             let ciphered = route.took(Decoder::Rot13) || route.took(Decoder::Reversed);
-            let phrases_only =
-                glued || route.took(Decoder::Signs) || ciphered && !self.reads_language();
+            let respelled = glued || route.took(Decoder::Signs) || route.took(Decoder::Seams);
+            let phrases_only = respelled || ciphered && !self.reads_language();
             if !self.reads_language() && self.observer.is_none() {
                 sightings.rot13.clear();
                 sightings.reversed.clear();

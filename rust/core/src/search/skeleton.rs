@@ -26,6 +26,8 @@ pub(crate) enum Shape {
     Wordless = 8,
     /// One of `! $ % & * < @ \ ]`, a backtick, or a control character.
     Sign = 16,
+    /// An ASCII letter or digit beside a letter of three bytes, such as a Chinese one.
+    Seam = 32,
 }
 
 /// [`Shape::LongToken`], for a span that is not made of whole blocks.
@@ -360,7 +362,14 @@ fn shapes(previous: Masks, current: Masks, padding: u64, first: bool) -> (u8, u6
         0 => 0,
         four => in_a_row(four, 4, 2),
     };
+    let mut seams = 0;
+    if continuations != 0 {
+        let latin = both(previous.alphanumeric, current.alphanumeric);
+        let ends = continuations & continuations << 1 & !separators;
+        seams = latin & ends << 1 | ends & latin << 3;
+    }
     let shapes = found(tokens, Shape::LongToken)
+        | found(seams, Shape::Seam)
         | found(singles, Shape::Singles)
         | found(numbers, Shape::Numbers)
         | found(wordless, Shape::Wordless)
@@ -408,6 +417,8 @@ mod tests {
     fn shapes_are_seen_at_every_offset_and_only_when_complete() {
         for (shape, short, enough) in [
             (Shape::LongToken, "abcdefghij12345", "abcdefghij123456"),
+            (Shape::Seam, "語 a—яb😀c", "語a"),
+            (Shape::Seam, "a 語", "a語"),
             (Shape::Singles, "a b  c", "a b  я-語"),
             (Shape::Numbers, "1 20, 3 0x4 5 66", "1 20, 3 0x4 5 66 7"),
             (
