@@ -1,6 +1,7 @@
 """What the classifier reads of a value, where it says an attack is, and what it does not score."""
 
 import base64
+import itertools
 import json
 import random
 import shutil
@@ -63,9 +64,18 @@ def test_a_repeated_attack_is_found_in_every_field(keyword_model, findings):
     ]
 
 
-def test_without_marks_the_whole_window_is_blamed(keyword_model, findings):
+def test_without_marks_each_passage_of_the_window_is_scored_alone(keyword_model, findings):
     page = "ordinary " * 28 + "\n\n" + "words " * 10 + "\n\na pineapple"
-    assert findings(keyword_model(), page) == [(("words " * 10).strip(),), ("a pineapple",)]
+    assert findings(keyword_model(), page) == [("a pineapple",)]
+
+
+def test_a_text_that_is_all_attacks_is_not_scored_passage_by_passage(keyword_model, scored):
+    firewall = Firewall(semantic={"model_path": keyword_model(marks=True)})
+    words = itertools.product(["pineapple", "mango"], repeat=9)
+    attacks = [" ".join(["pineapple", *each]) for each in words]
+    scored.clear()
+    assert firewall.check_data(attacks).rule_id == "LG_DATA"
+    assert len(scored) < 0.7 * len(attacks)
 
 
 def test_a_record_and_its_json_are_the_same_windows(keyword_model, scored):

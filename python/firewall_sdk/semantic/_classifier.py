@@ -8,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from firewall_sdk.semantic._detector import MAX_WINDOWS, Score
+from firewall_sdk.semantic._blame import Score
+from firewall_sdk.semantic._detector import MAX_WINDOWS
 from firewall_sdk.semantic._errors import UnclearLabelsError
 from firewall_sdk.semantic._files import (
     BUNDLED_CLASSIFIER,
@@ -61,6 +62,7 @@ class OnnxClassifier:
         self._runner = Runner(files, device)
         self._graph = self._runner.graph
         self.device = self._graph.device
+        self.overlap = self._runner.overlap
         outputs = self._graph.outputs
         self._outputs = ["logits" if "logits" in outputs else outputs[0]]
         self._outputs += {_TOKEN_LOGITS}.intersection(outputs)
@@ -97,11 +99,11 @@ class OnnxClassifier:
     def windows(
         self, passages: Iterable[str], checkpoint: str
     ) -> Iterator[tuple[Window, Sequence[int]]]:
-        size, overlap = self._runner.window_size, self._runner.overlap
+        size = self._runner.window_size
         # A passage with more tokens is past the budget, whatever the rest of it holds.
         encoded = (self._runner.tokenizer.encode(text, size * MAX_WINDOWS) for text in passages)
         shared_tokens = size if checkpoint == "input" else _SHARED_TOKENS
-        for ids, owners in pack(encoded, size, overlap, shared_tokens):
+        for ids, owners in pack(encoded, size, self.overlap, shared_tokens):
             yield Window(ids, self._token_types[checkpoint]), owners
 
     def screen(self, windows: Sequence[Window]) -> list[bool]:

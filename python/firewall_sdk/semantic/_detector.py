@@ -1,39 +1,36 @@
 """Finds the passages of a value that a classifier takes for injections."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from hashlib import blake2b
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
 from firewall_sdk._values.report import PASSED, Report
 from firewall_sdk.schemas import Finding
+from firewall_sdk.semantic._blame import Blame, Score, Scored, blame
 from firewall_sdk.semantic._cache import Cache
 from firewall_sdk.semantic._options import Options
 from firewall_sdk.semantic._passages import passages
 from firewall_sdk.semantic._scheduler import Pending
+from firewall_sdk.semantic._spans import Span, in_characters, in_source
 from firewall_sdk.semantic._verdicts import found, spanning
 
 MAX_WINDOWS = 8192
 
 _CACHED_WINDOWS = 2 * MAX_WINDOWS
-# Fewer marked tokens at a passage's edge are spill from the attack beside it.
-_FEWEST_MARKS = 3
 # In tokens. So short a message is cheap to score, and gives the screen little to go on.
 _LONGEST_UNSCREENED = 32
 
-_Path = tuple[object, ...]
-
-
-class Score(NamedTuple):
-    """`marks` are the places in the window that the attack takes, if the model tells."""
-
-    probability: float
-    marks: Sequence[int] = ()
-
-
 _SCREENED_OUT = Score(0.0)
+
+
+class Field(NamedTuple):
+    """A text in a value, as `_native.texts_of` gives it."""
+
+    path: tuple[object, ...]
+    is_key: bool
+    text: str
 
 
 class Classifier(Protocol):
@@ -41,6 +38,8 @@ class Classifier(Protocol):
 
     device: str
     batch_tokens: int
+    # How many places two windows of one passage share.
+    overlap: int
 
     def count_tokens(self, text: str) -> int: ...
 
@@ -58,7 +57,7 @@ class Classifier(Protocol):
 class _Place(NamedTuple):
     start: int
     end: int
-    path: _Path
+    field: Field
 
 
 class Detector:
@@ -75,15 +74,15 @@ class Detector:
         self._scored.clear()
         self._screened_out.clear()
 
-    def read(self, fields: Iterable[tuple[_Path, str]], checkpoint: str) -> Report | Pending:
+    def read(self, fields: Iterable[Field], checkpoint: str) -> Report | Pending:
         """The verdict on these texts, or the windows that it waits for."""
         places: dict[str, list[_Place]] = {}
         read: dict[str, Any] = {}
-        for path, text in fields:
-            if text not in read:
-                read[text] = passages(text)
-            for start, end, words in read[text]:
-                places.setdefault(words, []).append(_Place(start, end, path))
+        for field in fields:
+            if field.text not in read:
+                read[field.text] = passages(field.text)
+            for start, end, words in read[field.text]:
+                places.setdefault(words, []).append(_Place(start, end, field))
         cut = list(islice(self.classifier.windows(places, checkpoint), MAX_WINDOWS + 1))
         if len(cut) > MAX_WINDOWS:
             return spanning(found("R-09", f"over the limit of {MAX_WINDOWS} windows"), 0, 0)
@@ -96,8 +95,8 @@ class Detector:
 
         def conclude(scores: Sequence[Score]) -> Report:
             known.update(zip(waiting, scores, strict=True))
-            scored = ((known[window] or _SCREENED_OUT, owners) for window, owners in cut)
-            return self._report(scored, list(places.values()), checkpoint)
+            scored = [(known[window] or _SCREENED_OUT, owners) for window, owners in cut]
+            return self._report(scored, places, checkpoint)
 
         return Pending(waiting, conclude) if waiting else conclude(())
 
@@ -122,33 +121,40 @@ class Detector:
         return suspects
 
     def _report(
-        self,
-        scored: Iterable[tuple[Score, Sequence[int]]],
-        places: Sequence[list[_Place]],
-        checkpoint: str,
+        self, scored: Sequence[Scored], places: dict[str, list[_Place]], checkpoint: str
     ) -> Report:
-        threshold = self._options.threshold_at(checkpoint)
-        highest: dict[int, float] = {}
-        for score, owners in scored:
-            if score.probability and score.probability >= threshold:
-                for passage in _blamed(score.marks, owners):
-                    highest[passage] = max(highest.get(passage, 0.0), score.probability)
-        if not highest:
+        def score_alone(passage: str) -> float:
+            windows = [window for window, _ in self.classifier.windows([passage], checkpoint)]
+            return max((score.probability for score in self.scores(windows)), default=0.0)
+
+        said, threshold = list(places), self._options.threshold_at(checkpoint)
+        blamed = blame(scored, said, threshold, self.classifier.overlap, score_alone)
+        if not blamed:
             return PASSED
         rule_id = "LG_INPUT" if checkpoint == "input" else "LG_DATA"
-        verdict = found(rule_id, f"score={max(highest.values()):.2f}")
-        finding = partial(Finding, rule_id, str(verdict.rule_name))
-        return Report(
-            verdict,
-            [finding(*place, highest[at]) for at in sorted(highest) for place in places[at]],
-        )
+        verdict = found(rule_id, f"score={max(each.probability for each in blamed.values()):.2f}")
+        findings = [
+            Finding(rule_id, str(verdict.rule_name), *span, field.path, blamed[at].probability)
+            for at in sorted(blamed)
+            for field, span in self._spans(said[at], blamed[at], places[said[at]])
+        ]
+        return Report(verdict, findings)
 
-
-def _blamed(marks: Sequence[int], owners: Sequence[int]) -> Iterable[int]:
-    """The passages of a window that hold its attack: all of them, if nothing is marked."""
-    sizes, marked = Counter(owners), Counter(owners[mark] for mark in marks)
-    clear = [at for at, count in marked.items() if count >= min(_FEWEST_MARKS, sizes[at] / 2)]
-    return clear or marked or sizes
+    def _spans(
+        self, passage: str, blamed: Blame, places: Sequence[_Place]
+    ) -> Iterator[tuple[Field, Span]]:
+        count = self.classifier.count_tokens
+        parts = in_characters(passage, blamed.shares, count) if blamed.shares else []
+        narrowed = cache(partial(in_source, passage, parts))
+        for start, end, field in places:
+            # As for a rule, a finding in a key has the entry's path and no span.
+            if field.is_key:
+                yield field, (0, 0)
+            elif parts:
+                for first, last in narrowed(field.text[start:end]):
+                    yield field, (start + first, start + last)
+            else:
+                yield field, (start, end)
 
 
 def _key(window: Any) -> bytes:

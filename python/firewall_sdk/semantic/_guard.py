@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from firewall_sdk import _native
 from firewall_sdk._values.report import PASSED, Report
-from firewall_sdk.semantic._detector import Classifier, Detector
+from firewall_sdk.semantic._detector import Classifier, Detector, Field
 from firewall_sdk.semantic._errors import (
     MissingDeviceError,
     UnclearLabelsError,
@@ -147,27 +147,33 @@ class SemanticGuard:
                 return spanning(verdict, 0, len(text))
         if "LG_INPUT" in self._disabled:
             return PASSED
-        return self._detector.read([((), text)], "input")
+        return self._detector.read([Field((), False, text)], "input")
 
     def _read_data(self, request: Request) -> Report | Pending:
         value = request.value
-        fields = [((), False, value)] if isinstance(value, str) else _native.texts_of(value)
-        distinct = {text: path for path, _, text in reversed(fields)}
+        texts = [((), False, value)] if isinstance(value, str) else _native.texts_of(value)
+        fields = list(map(Field._make, texts))
+        distinct = {field.text: field for field in reversed(fields)}
         classifies = "LG_DATA" not in self._disabled
         if classifies and (length := sum(map(len, distinct))) > MAX_DATA_CHARACTERS:
             return spanning(too_long(length, MAX_DATA_CHARACTERS), 0, 0)
-        searches = (self._search("LG_DATA_SECRETS", "secret", *field) for field in distinct.items())
+        searches = map(self._search_for_secret, distinct.values())
         secret = next((report for report in searches if not report.verdict), PASSED)
         if not classifies or not (secret.verdict or request.wants_every_finding):
             return secret
         rests = {text: self._rules.without_allowed_phrases(text) for text in distinct}
-        texts = ((path, rests[text]) for path, _, text in fields)
-        reading = self._detector.read(texts, request.checkpoint)
+        unexcused = (Field(path, is_key, rests[text]) for path, is_key, text in fields)
+        reading = self._detector.read(unexcused, request.checkpoint)
         if secret is PASSED:
             return reading
         if isinstance(reading, Report):
             return reading.then(secret)
         return Pending(reading.windows, lambda scores: reading.conclude(scores).then(secret))
+
+    def _search_for_secret(self, field: Field) -> Report:
+        report = self._search("LG_DATA_SECRETS", "secret", field.text, field.path)
+        is_in_key = field.is_key and not report.verdict
+        return spanning(report.verdict, 0, 0, field.path) if is_in_key else report
 
     def _read_output(self, request: Request) -> Report:
         own = request.requester_email.casefold()

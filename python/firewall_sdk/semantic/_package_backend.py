@@ -15,7 +15,7 @@ from llm_guard import transformers_helpers
 from llm_guard.input_scanners import prompt_injection
 from llm_guard.model import Model
 
-from firewall_sdk.semantic._detector import Score
+from firewall_sdk.semantic._blame import Score
 from firewall_sdk.semantic._errors import MissingDeviceError
 from firewall_sdk.semantic._files import FLOAT_GRAPHS, ModelPath, hub_id, local_path
 from firewall_sdk.semantic._labels import attack_classes
@@ -42,6 +42,7 @@ class PackageClassifier:
     """The scanner cuts a text off at 512 tokens, so it is given overlapping passages that fit."""
 
     batch_tokens = 0
+    overlap = _OVERLAP
 
     def __init__(
         self, model_path: ModelPath | None, device: str, threshold: float, *, use_onnx: bool
