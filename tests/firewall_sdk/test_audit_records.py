@@ -31,10 +31,19 @@ def test_a_plain_text_has_an_empty_path(audit, attack, secret, name):
 def test_a_block_by_the_classifier_has_its_path_and_its_score(audit, attack):
     pytest.importorskip("onnxruntime")
     heard = []
-    fw = Firewall(semantic=True, disabled_rules=["R-02"], on_decision=heard.append)
+    fw = Firewall(semantic={"device": "cpu"}, disabled_rules=["R-02"], on_decision=heard.append)
     fw.check_data([7, [attack]])
-    assert [(r["rule_id"], r["path"]) for r in audit()] == [("LG_DATA", [1, 0])]
+    (record,) = audit()
+    assert (record["rule_id"], record["path"]) == ("LG_DATA", [1, 0])
     assert 0.5 < heard[0].findings[0].score <= 1
+    place = {"path": [1, 0], "start": 0, "end": len(attack), "score": heard[0].findings[0].score}
+    assert record["findings"] == [{"rule_id": "LG_DATA", **place}]
+
+
+def test_many_matches_of_one_rule_do_not_hide_another(audit, attack, secret):
+    Firewall().conversation().tool_result("read", {}, [*[secret] * 50, attack])
+    listed = [(each["rule_id"], *each["path"]) for each in audit()[0]["findings"]]
+    assert sorted(listed) == [("R-02", 50), *(("S-03", index) for index in range(5))]
 
 
 def test_monitor_mode_says_what_it_would_do_for_checks_and_scans(audit, attack):

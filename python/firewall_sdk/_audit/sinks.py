@@ -1,14 +1,17 @@
 """Where decisions go: the audit log, and the caller's own function."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol
 
 from firewall_sdk import _native
 from firewall_sdk._audit.event import Event
 from firewall_sdk._audit.hashing import derive_user_hash
 from firewall_sdk._audit.records import INFO, logger_named, preview, trigger_fields
+from firewall_sdk.schemas import Finding
 
 _REASON_LENGTH = 500
+_FINDINGS_OF_A_RULE = 5
 
 
 class Sink(Protocol):
@@ -58,10 +61,25 @@ def _fields(event: Event) -> dict[str, object]:
         "agent": event.agent,
         "tool": decision.tool and preview(decision.tool),
         "path": list(map(_step, path)),
+        "findings": list(_first_of_each_rule(decision.findings)),
         "decision_id": decision.id,
         "action": decision.action,
         "reason": decision.reason and preview(decision.reason, _REASON_LENGTH),
     }
+
+
+def _first_of_each_rule(findings: Iterable[Finding]) -> Iterator[dict[str, object]]:
+    seen = Counter[str]()
+    for finding in findings:
+        seen[finding.rule_id] += 1
+        if seen[finding.rule_id] <= _FINDINGS_OF_A_RULE:
+            yield {
+                "rule_id": finding.rule_id,
+                "path": list(map(_step, finding.path)),
+                "start": finding.start,
+                "end": finding.end,
+                "score": finding.score,
+            }
 
 
 def _step(key: object) -> int | str:
