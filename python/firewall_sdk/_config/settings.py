@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from firewall_sdk import _native
-from firewall_sdk._config.arguments import integer, items, switch, texts, wrong_type
+from firewall_sdk._config.arguments import integer, items, texts, wrong_type
 
 if TYPE_CHECKING:
     from firewall_sdk.semantic._gate import IntentGate
@@ -161,8 +161,10 @@ def checked_intents(intents: object) -> IntentGate | tuple[Intent | str, ...] | 
 
 
 def checked_semantic(semantic: object) -> dict[str, Any] | None:
+    if semantic is None or isinstance(semantic, bool):
+        return {} if semantic else None
     if not isinstance(semantic, Mapping):
-        return {} if switch("semantic", semantic, default=False) else None
+        raise wrong_type("semantic", "True, False or a dict of options", semantic)
     from firewall_sdk.semantic._options import Options
 
     # `fail_closed` is the firewall's own argument, as it also binds the intent gate.

@@ -43,12 +43,15 @@ class Report:
             print_json({"file": name, "line": fault.line, "clean": False, "error": fault.cause})
         fault.complain(name)
 
-    def add_verdict(self, name: str, record: Record, result: ScanResult) -> None:
+    def add_verdict(
+        self, name: str, record: Record, result: ScanResult, scored: list[Finding]
+    ) -> None:
+        """`scored` are the classifier's findings."""
         if record.offset == 0:
             self._texts += 1
             self._reported.clear()
         if not result.clean:
-            self._add_block(name, record, result)
+            self._add_block(name, record, result, scored)
         elif self._options.all:
             self._print(name, record, result, [])
         self._progress.update(self._texts)
@@ -71,8 +74,11 @@ class Report:
         elif self._options.all:
             print(printable(f"{name}: skipped as binary"))
 
-    def _add_block(self, name: str, record: Record, result: ScanResult) -> None:
-        findings = self._firewall.findings(record.text, self._options.checkpoint)
+    def _add_block(
+        self, name: str, record: Record, result: ScanResult, scored: list[Finding]
+    ) -> None:
+        findings = sorted(scored, key=lambda finding: finding.start)
+        findings = findings or self._firewall.findings(record.text, self._options.checkpoint)
         # The overlap of two pieces is scanned twice.
         new = [f for f in findings if record.offset + f.start >= self._reported.get(f.rule_id, 0)]
         self._blocked += not self._reported
@@ -101,7 +107,7 @@ class Report:
         elif result.clean:
             print(printable(f"{name}:{record.line}: clean"))
         elif not found or result.rule_id == _OVERFLOW:
-            # A model or a limit judges the text as a whole.
+            # The intent gate or a limit judges the text as a whole.
             print(printable(f"{name}:{record.line}: {result.rule_id} {result.rule_name}"))
             print("   ", printable(result.matched_text or ""))
         else:
@@ -111,7 +117,8 @@ class Report:
     def _print_findings(self, name: str, text: str, found: list[_Located]) -> None:
         excerpts = Excerpts(self._firewall, text)
         for line, finding in found[:_FINDINGS_SHOWN]:
-            print(printable(f"{name}:{line}: {finding.rule_id} {finding.rule_name}"))
+            score = "" if finding.score is None else f", score={finding.score:.2f}"
+            print(printable(f"{name}:{line}: {finding.rule_id} {finding.rule_name}{score}"))
             print("   ", excerpts.marked(finding.rule_id, finding.start, finding.end))
         if len(found) > _FINDINGS_SHOWN:
             print(f"    and {len(found) - _FINDINGS_SHOWN:,} more, which --json lists")

@@ -2,11 +2,13 @@
 
 import sys
 from argparse import Namespace
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from firewall_sdk import Decision
 from firewall_sdk.cli._inputs import find_files, read
 from firewall_sdk.cli._progress import Progress
 from firewall_sdk.cli._read_text import OVERLAP, PIECE_LENGTH
@@ -32,7 +34,10 @@ _Item = tuple[str, Record | Fault]
 def run(options: Namespace) -> int:
     if options.field and options.format in ("text", "lines"):
         raise ValueError(f"--format {options.format} has no fields: --field is for jsonl and csv")
-    firewall = load_for_checkpoint(options)
+    # A verdict does not say where the classifier found an attack, but its decision does.
+    decisions: deque[Decision] = deque()
+    may_classify = options.semantic or options.config
+    firewall = load_for_checkpoint(options, on_decision=decisions.append if may_classify else None)
     if STDIN in options.paths and sys.stdin.isatty():
         print("Reading standard input. End it with Ctrl-D.", file=sys.stderr)
 
@@ -53,10 +58,13 @@ def run(options: Namespace) -> int:
             for name, item in batch:
                 if isinstance(item, Fault):
                     report.add_fault(name, item)
-                elif (result := next(results)).rule_id == MODEL_FAILED:
+                    continue
+                result, findings = next(results), decisions.popleft().findings if decisions else ()
+                if result.rule_id == MODEL_FAILED:
                     report.add_fault(name, Fault(item.line, "a model failed on this text"))
                 else:
-                    report.add_verdict(name, item, result)
+                    scored = [finding for finding in findings if finding.score is not None]
+                    report.add_verdict(name, item, result, scored)
     finally:
         progress.clear()
     return report.finish()

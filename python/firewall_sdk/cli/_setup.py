@@ -33,8 +33,10 @@ def load_firewall(options: Namespace, **overrides: Any) -> Firewall:
     return firewall
 
 
-def load_for_checkpoint(options: Namespace) -> Firewall:
-    firewall = load_firewall(options, **({"allow_data_urls": True} if options.allow_urls else {}))
+def load_for_checkpoint(options: Namespace, **overrides: Any) -> Firewall:
+    if options.allow_urls:
+        overrides["allow_data_urls"] = True
+    firewall = load_firewall(options, **overrides)
     require_checkpoint(firewall, options.checkpoint, options)
     return firewall
 
