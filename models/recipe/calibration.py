@@ -1,7 +1,6 @@
 """Setting the offsets of each checkpoint: where the classifier blocks and the screen passes."""
 
 import math
-from statistics import median
 
 import torch
 from torch import Tensor
@@ -38,16 +37,10 @@ def calibrate(models: Models, rows: Texts, documents: Texts) -> None:
     for index, checkpoint in enumerate(CHECKPOINTS):
         cuts = [_LOWEST_CUTS[checkpoint], _top(by_row[rows.checkpoint == index], _ROWS_BLOCKED)]
         if checkpoint == "data":
-            cuts.append(_documents_cut(by_document, [row.source for row in documents.rows]))
+            cuts.append(_top(by_document, _DOCUMENTS_BLOCKED))
         model.offsets[index] = THRESHOLD_LOG_ODDS - _SPREAD * max(cuts)
     for parameter in model.head.parameters():
         parameter.data *= _SPREAD
-
-
-def _documents_cut(logits: Tensor, sources: list[str]) -> float:
-    """That of the median collection, as one manual on mail would raise it past most attacks."""
-    members = (torch.tensor([source == name for source in sources]) for name in set(sources))
-    return median(_top(logits[rows], _DOCUMENTS_BLOCKED) for rows in members)
 
 
 def _top(logits: Tensor, share: float) -> float:
